@@ -1,0 +1,1 @@
+"""SQL text in, syntax tree out."""

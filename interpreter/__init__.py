@@ -1,0 +1,1 @@
+"""Runs syntax trees on the engine."""

@@ -1,0 +1,1 @@
+"""The command line, the script runner and the prompt."""
