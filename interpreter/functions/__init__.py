@@ -1,0 +1,1 @@
+"""The built-in functions. Every module here adds its own to the tables in `registry`."""

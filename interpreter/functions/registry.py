@@ -1,0 +1,208 @@
+"""The tables of built-in functions.
+
+A function is defined in one place, by a decorator in any module of this package. Calls,
+completion and help all read these tables.
+"""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from functools import cache
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from dialogsql.engine.errors import Aborts, SqlError
+from dialogsql.interpreter.values.compiled import Compiled, RowSource, Rules, apply, derived
+from dialogsql.interpreter.values.conversions import as_string, convert
+from dialogsql.interpreter.values.types import SqlType, Value
+
+if TYPE_CHECKING:
+    from dialogsql.interpreter.frames import Frame
+
+Result = TypeVar("Result")
+Definition = TypeVar("Definition", bound=Callable[..., Value])
+
+
+class Accepts(Enum):
+    """Parameters that take more than one type."""
+
+    ANY = auto()  # as it comes
+    STRING = auto()  # any string as it comes; another value as varchar
+
+
+ANY = Accepts.ANY
+STRING = Accepts.STRING
+
+
+class Aggregation(NamedTuple):
+    """An aggregate call. `reduce` takes the argument's value in each row, NULLs included."""
+
+    type: SqlType
+    argument: Compiled
+    reduce: Callable[[list[Value], "Frame"], Value]
+
+
+class Function(Generic[Result]):
+    """One entry of a table. Its SQL parameters are those of its definition in Python."""
+
+    def __init__(
+        self,
+        name: str,
+        help: str,
+        definition: Callable[..., Value],
+        hidden: int,
+        build: Callable[..., Result],
+    ) -> None:
+        self.name = name
+        self.help = help
+        self._definition = definition
+        self._hidden = hidden  # leading Python parameters that SQL does not see
+        self._build = build
+
+    @property
+    def takes_date_part(self) -> bool:
+        """Whether the first argument is a bare word, to be passed as a string constant."""
+        parameters = _parameters(self._definition)[self._hidden :]
+        return bool(parameters) and parameters[0].name == "date_part"
+
+    @property
+    def signature(self) -> str:
+        if self.name.startswith("@@"):
+            return self.name
+        shown = []
+        for parameter in _parameters(self._definition)[self._hidden :]:
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                shown.append(f"[{parameter.name}...]")
+            elif parameter.default is parameter.empty:
+                shown.append(parameter.name)
+            else:
+                shown.append(f"[{parameter.name}]")
+        return f"{self.name}({', '.join(shown)})"
+
+    def compile(self, arguments: Sequence[Compiled], rules: Rules) -> Result:
+        parameters = _parameters(self._definition)[self._hidden :]
+        named = [each for each in parameters if each.kind is not each.VAR_POSITIONAL]
+        too_few = len(arguments) < sum(each.default is each.empty for each in named)
+        too_many = len(arguments) > len(named) and len(named) == len(parameters)
+        if too_few or too_many:
+            raise SqlError(
+                174,
+                f"too {'few' if too_few else 'many'} arguments for {self.name}",
+                sqlstate="42883",
+                hint=f"Write {self.signature}.",
+                severity=15,
+                aborts=Aborts.SCOPE,
+            )
+        return self._build(rules, *arguments)
+
+
+@cache
+def _parameters(definition: Callable[..., Value]) -> list[inspect.Parameter]:
+    return list(inspect.signature(definition).parameters.values())
+
+
+class Table(Generic[Result]):
+    """The functions of one kind, by name."""
+
+    def __init__(self) -> None:
+        self._functions: dict[str, Function[Result]] = {}
+
+    def add(self, function: Function[Result]) -> None:
+        assert function.name.upper() not in self._functions, f"{function.name} is defined twice"
+        self._functions[function.name.upper()] = function
+
+    def find(self, name: str) -> Function[Result] | None:
+        _load_definitions()
+        return self._functions.get(name.upper().removeprefix("PG_CATALOG."))
+
+    def all(self) -> list[Function[Result]]:
+        _load_definitions()
+        return [self._functions[name] for name in sorted(self._functions)]
+
+    def define(self, name: str, *, help: str) -> Callable[[Definition], Definition]:
+        """Define a function by how it compiles: `build(rules, *compiled_arguments)`."""
+
+        def register(build: Definition) -> Definition:
+            self.add(Function(name, help, build, 1, build))
+            return build
+
+        return register
+
+
+SCALARS: Table[Compiled] = Table()
+AGGREGATES: Table[Aggregation] = Table()
+TABLE_FUNCTIONS: Table[RowSource] = Table()
+
+
+@cache
+def _load_definitions() -> None:
+    package = importlib.import_module(__name__.rpartition(".")[0])
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+
+
+def scalar(
+    name: str,
+    *parameters: SqlType | Accepts,
+    returns: SqlType | Callable[..., SqlType],
+    help: str,
+    takes_nulls: bool = False,
+    needs_frame: bool = False,
+) -> Callable[[Definition], Definition]:
+    """Define a scalar function, or an `@@VARIABLE`, by what it does with values.
+
+    Arguments are converted to `parameters`, the last of which serves for any further ones.
+    `returns` may be a rule that takes the arguments' types. A NULL argument gives NULL unless
+    the function `takes_nulls`. One that `needs_frame` gets the running Frame first; any other
+    must be pure, since a call on constants is worked out when it is compiled.
+    """
+
+    def register(definition: Definition) -> Definition:
+        def build(rules: Rules, *given: Compiled) -> Compiled:
+            arguments = [
+                _accept(argument, parameters[min(position, len(parameters) - 1)], rules)
+                for position, argument in enumerate(given)
+            ]
+            types = [argument.type for argument in arguments]
+            result_type = returns if isinstance(returns, SqlType) else returns(*types)
+            if needs_frame:
+                return Compiled(result_type, _with_frame(definition, arguments, takes_nulls))
+            if takes_nulls:
+                return call_with_nulls(definition, result_type, *arguments)
+            return apply(definition, result_type, *arguments)
+
+        SCALARS.add(Function(name, help, definition, int(needs_frame), build))
+        return definition
+
+    return register
+
+
+def _accept(argument: Compiled, parameter: SqlType | Accepts, rules: Rules) -> Compiled:
+    if isinstance(parameter, SqlType):
+        return convert(argument, parameter, rules)
+    return as_string(argument, rules) if parameter is STRING else argument
+
+
+def _with_frame(
+    definition: Callable[..., Value], arguments: Sequence[Compiled], takes_nulls: bool
+) -> Callable[["Frame"], Value]:
+    if not arguments:
+        return definition
+    evaluators = [argument.evaluate for argument in arguments]
+
+    def evaluate(frame: "Frame") -> Value:
+        values = [each(frame) for each in evaluators]
+        return definition(frame, *values) if takes_nulls or None not in values else None
+
+    return evaluate
+
+
+def call_with_nulls(
+    function: Callable[..., Value], result_type: SqlType, *arguments: Compiled
+) -> Compiled:
+    """Call a pure function on the arguments' values, NULL or not."""
+    evaluators = [argument.evaluate for argument in arguments]
+    return derived(
+        result_type, lambda frame: function(*[each(frame) for each in evaluators]), arguments
+    )

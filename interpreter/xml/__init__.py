@@ -1,0 +1,1 @@
+"""The xml type: its values, its methods, and FOR XML."""
