@@ -1,0 +1,73 @@
+"""Statements that change rows."""
+
+from dialogsql.grammar.nodes.base import Expression, Name, Node, Statement
+from dialogsql.grammar.nodes.expressions import Column, Variable
+from dialogsql.grammar.nodes.queries import (
+    Assignment,
+    Item,
+    NamedTable,
+    Query,
+    TableSource,
+    Top,
+    With,
+)
+from dialogsql.grammar.nodes.routines import Execute, ExecuteText
+
+
+class Output(Node):
+    """OUTPUT items [INTO table [(columns)]], or PostgreSQL's RETURNING items."""
+
+    items: tuple[Item, ...]
+    into: Name | Variable | None = None
+    columns: tuple[str, ...] = ()
+    returning: bool = False  # then bare columns mean the new row, or in DELETE the old one
+
+
+class Insert(Statement):
+    """INSERT [TOP] [INTO] target [(columns)] [OUTPUT] {query | EXEC ... | DEFAULT VALUES}"""
+
+    target: NamedTable
+    columns: tuple[str, ...]
+    source: Query | Execute | ExecuteText | None  # VALUES is a query whose body is `Values`
+    outputs: tuple[Output, ...] = ()
+    top: Top | None = None
+    with_clause: With | None = None
+
+
+class SetColumn(Node):
+    """[@variable =] column = value. `c += x` arrives as `c = c + (x)`."""
+
+    column: Column
+    value: Expression
+    variable: Variable | None = None
+
+
+class Update(Statement):
+    """UPDATE [TOP] target SET ... [OUTPUT] [FROM source] [WHERE condition | CURRENT OF cursor]"""
+
+    target: NamedTable
+    assignments: tuple[SetColumn | Assignment, ...]
+    source: TableSource | None
+    where: Expression | None
+    outputs: tuple[Output, ...] = ()
+    top: Top | None = None
+    with_clause: With | None = None
+    current_of: Name | Variable | None = None
+
+
+class Delete(Statement):
+    """DELETE [TOP] [FROM] target [OUTPUT] [FROM source] [WHERE condition | CURRENT OF cursor]"""
+
+    target: NamedTable
+    source: TableSource | None
+    where: Expression | None
+    outputs: tuple[Output, ...] = ()
+    top: Top | None = None
+    with_clause: With | None = None
+    current_of: Name | Variable | None = None
+
+
+class Truncate(Statement):
+    """TRUNCATE [TABLE] table"""
+
+    table: Name

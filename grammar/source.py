@@ -1,0 +1,71 @@
+"""Source text, and places in it.
+
+A span is only two offsets. Lines and columns are worked out when someone asks,
+since almost no span is ever shown.
+"""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
+
+
+class Source:
+    """A piece of SQL text, which starts on line `first_line` of `file`."""
+
+    def __init__(self, text: str, file: str | None = None, first_line: int = 1) -> None:
+        self.text = text
+        self.file = file
+        self.first_line = first_line
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+
+    def line_at(self, offset: int) -> int:
+        """The line of the file on which this offset lies."""
+        return self.first_line + bisect_right(self._line_starts, offset) - 1
+
+    def line_start(self, offset: int) -> int:
+        return self._line_starts[self.line_at(offset) - self.first_line]
+
+
+class Span:
+    """The characters `start:end` of a source."""
+
+    __slots__ = ("end", "source", "start")
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        """The line of the file on which the span starts."""
+        return self.source.line_at(self.start)
+
+    @property
+    def last_line(self) -> int:
+        return self.source.line_at(max(self.start, self.end - 1))
+
+    @property
+    def column(self) -> int:
+        """Where in its line the span starts, counted in characters from 1."""
+        return self.start - self.source.line_start(self.start) + 1
+
+    @property
+    def line_text(self) -> str:
+        """The whole line on which the span starts, without its line break."""
+        text = self.source.text
+        start = self.source.line_start(self.start)
+        line_break = LINE_BREAK.search(text, start)
+        return text[start : line_break.start() if line_break else len(text)]
+
+    def __repr__(self) -> str:
+        return f"Span({self.start}, {self.end})"
