@@ -1,0 +1,210 @@
+"""Runs a text, one top-level statement after another, as a task of its session.
+
+A syntax error runs none of the text. Every statement is framed by `Started` and `Finished`, and no
+exception gets past here.
+"""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
+from dialogsql.engine.scheduler import InterruptedTask, Task
+from dialogsql.grammar import nodes
+from dialogsql.grammar.errors import ParseError
+from dialogsql.grammar.parser import parse
+from dialogsql.grammar.source import Source
+from dialogsql.interpreter.declarations import clear, declare, declared_names, find_declarations
+from dialogsql.interpreter.handlers import Jump, handler_for
+from dialogsql.interpreter.output import Finished, Skipped, Started
+from dialogsql.interpreter.places import at, syntax_error
+from dialogsql.interpreter.recovery import unexpected
+from dialogsql.interpreter.routines import Procedure, body_of, call
+from dialogsql.interpreter.steps import compile_step, labels_of
+
+if TYPE_CHECKING:
+    from dialogsql.engine.broker.queues import Queue
+    from dialogsql.interpreter.session import Session
+    from dialogsql.interpreter.values.types import SqlType, Value
+
+_STOP = Jump("RETURN")
+_ALLOWED_AFTER_FAILURE = (
+    nodes.Commit,
+    nodes.Rollback,
+    nodes.RollbackToSavepoint,
+    nodes.PrepareTransaction,
+)
+
+
+def parse_text(
+    source: Source, style: Literal["qmark", "dollar"] | None = None
+) -> Sequence[nodes.Statement]:
+    """Parse, raising `SqlError`."""
+    was_collecting = gc.isenabled()
+    gc.disable()  # a tree is all new objects and no garbage
+    try:
+        return parse(source, parameters=style)
+    except ParseError as cause:
+        raise syntax_error(cause) from None
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def submit(
+    session: Session,
+    text: Source | Sequence[nodes.Statement],
+    *,
+    parameters: Sequence[tuple[SqlType, Value]] = (),
+    stop_on_error: bool = False,
+) -> Task:
+    """Queue the text to run. Nothing happens until someone drives the scheduler."""
+    assert not session.is_busy, "a session runs one text at a time"
+    batch = _Batch(session, stop_on_error)
+    for index, (parameter_type, value) in enumerate(parameters):
+        session.scope.variables[f"${index}"] = parameter_type
+        session.frame.values[f"${index}"] = value
+    session.task = session.engine.scheduler.spawn(session.client, lambda: batch.run(text))
+    return session.task
+
+
+class _Batch:
+    def __init__(self, session: Session, stop_on_error: bool) -> None:
+        self._session = session
+        self._scope = session.scope
+        self._frame = session.frame
+        self._stop_on_error = stop_on_error
+
+    def run(self, text: Source | Sequence[nodes.Statement]) -> None:
+        session = self._session
+        statements: Sequence[nodes.Statement] = ()
+        try:
+            statements = parse_text(text) if isinstance(text, Source) else text
+            self._declarations = find_declarations(statements, self._scope, may_replace=True)
+        except Exception as cause:
+            error = cause if isinstance(cause, SqlError) else unexpected(cause)
+            self._refuse_whole(error, text if isinstance(text, Source) else None)
+            return
+        self._declare_new_variables()
+        self._run_statements(statements)
+        if session.control.is_doomed:
+            message = "the batch ended in a doomed transaction, which is now rolled back"
+            error = at(statements[-1].span, SqlError(3998, message, sqlstate="40000"))
+            session.control.rollback()
+            session.report(error)
+            session.emit(Finished(None, 0, error))
+
+    def _refuse_whole(self, error: SqlError, source: Source | None) -> None:
+        session = self._session
+        session.last_error = error.number
+        session.control.is_failed = session.control.is_postgres
+        session.report(error)
+        if source is not None:
+            first = source.line_at(len(source.text) - len(source.text.lstrip()))
+            last = source.line_at(len(source.text.rstrip()))
+            if last > first:
+                session.emit(Skipped(source.file, first, last))
+        session.emit(Finished(None, 0, error))
+
+    def _declare_new_variables(self) -> None:
+        """Leave only those that replace a variable of earlier text, which lives until then."""
+        kept = declared_names(self._scope)
+        for declarations in self._declarations.values():
+            for declaration in [each for each in declarations if each.variable.key not in kept]:
+                declarations.remove(declaration)
+                declare(declaration, self._scope)
+                clear(declaration.variable.key, self._frame)
+
+    def _run_statements(self, statements: Sequence[nodes.Statement]) -> None:
+        session = self._session
+        labels = labels_of(statements)
+        position = 0
+        while position < len(statements):
+            node = statements[position]
+            position += 1
+            session.emit(Started(node.span))
+            session.reported = None
+            tag, jump = self._attempt(node)
+            error = session.reported
+            if error is not None and self._stop_on_error:
+                jump = _STOP
+            if error is not None and jump is _STOP and position < len(statements):
+                first, last = statements[position].span, statements[-1].span
+                session.emit(Skipped(first.source.file, first.line, last.last_line))
+            tag = None if error or not tag else tag.format(count=session.row_count)
+            session.emit(Finished(tag, 0 if error else session.row_count, error))
+            if jump is not None:
+                position = labels.get(jump.label, len(statements))
+
+    def _attempt(self, node: nodes.Statement) -> tuple[str | None, Jump | None]:
+        session = self._session
+        try:
+            session.engine.scheduler.check_interruption()
+            session.engine.scheduler.scan_step(10)
+            if session.control.is_failed and not isinstance(node, _ALLOWED_AFTER_FAILURE):
+                raise _in_failed_transaction()
+            for declaration in self._declarations.pop(node, ()):
+                declare(declaration, self._scope)
+                clear(declaration.variable.key, self._frame)
+            tag = handler_for(type(node)).tag
+            tag = tag(node, session) if callable(tag) else tag
+            return tag, compile_step(node, self._scope)(self._frame)
+        except Exception as cause:
+            error = cause if isinstance(cause, SqlError) else unexpected(cause)
+            goes_on = _settle_uncaught(at(node.span, error), session)
+            return None, None if goes_on else _STOP
+
+
+def _settle_uncaught(error: SqlError, session: Session) -> bool:
+    """Report an error that reached the top, and say whether the next statement should run."""
+    control = session.control
+    session.report(error)
+    if error.aborts is Aborts.CONNECTION:
+        session.server.disconnect(session)
+        return False
+    if control.is_postgres:
+        control.is_failed = True
+        if error.sqlstate == "40P01":
+            session.transaction.rollback()  # a deadlock's victim must let go of its locks now
+        return not isinstance(error, InterruptedTask) and error.sqlstate != "54000"
+    is_parse_error = error.sqlstate == "42601"
+    is_severe = error.aborts is Aborts.TRANSACTION
+    if is_severe or control.autocommits or (session.options.xact_abort and not is_parse_error):
+        control.rollback()
+    return error.aborts is Aborts.STATEMENT
+
+
+def _in_failed_transaction() -> SqlError:
+    message = "current transaction is aborted, commands ignored until end of transaction block"
+    return SqlError(UNNUMBERED, message, sqlstate="25P02", hint="End it with ROLLBACK.")
+
+
+def run_activated(session: Session, queue: Queue, on_exit: Callable[[bool], None]) -> None:
+    """The whole life of an activated procedure's session. `on_exit` hears whether it failed."""
+    try:
+        _call_activation_procedure(session, queue)
+    except Exception as cause:
+        session.report(cause if isinstance(cause, SqlError) else unexpected(cause))
+    session.server.disconnect(session)
+    on_exit(session.reported is not None)
+
+
+def _call_activation_procedure(session: Session, queue: Queue) -> None:
+    target = queue.settings.get().activation.procedure
+    if target is None:
+        return
+    procedure = target.database.objects.get(None, target.key)
+    if not isinstance(procedure, Procedure):
+        message = f'activation procedure {target.quoted} of queue "{queue.name}" does not exist'
+        raise SqlError(2812, message, sqlstate="42883")
+    from dialogsql.interpreter.arguments import bind_defaults
+
+    body = body_of(procedure, session)
+    frame = body.new_frame()
+    bind_defaults(procedure, body, frame)
+    call(body, frame)
+    if session.control.depth:
+        message = f"activated procedure {target.quoted} left a transaction open: it is rolled back"
+        raise at(procedure.definition.span, SqlError(8415, message, sqlstate="25000"))

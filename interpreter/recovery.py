@@ -1,0 +1,65 @@
+"""What an error stops.
+
+An error that ends only its statement is reported on the spot, and the next statement runs. Any
+other, and any that a CATCH will take, travels up as an exception: to that CATCH, to the end of the
+routine (`Aborts.SCOPE`), or to the top of the batch, where `batches` reports it.
+"""
+
+import os
+
+from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError, limit_exceeded
+from dialogsql.engine.scheduler import InterruptedTask
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.places import at
+
+TRACEBACK_VARIABLE = "DIALOGSQL_TRACEBACK"
+
+
+class RaisedError(SqlError):
+    """From RAISERROR, which XACT_ABORT leaves alone."""
+
+
+def recover(error: SqlError, node: nodes.Node, frame: Frame) -> None:
+    """Return if the next statement should run; otherwise raise the error again."""
+    session = frame.session
+    if error.procedure is None:
+        error.procedure = "" if frame.routine is None else frame.routine.name
+    at(node.span, error)
+    session.last_error = error.number
+    session.row_count = 0
+    if isinstance(error, InterruptedTask) or error.aborts is Aborts.CONNECTION:
+        raise error
+    # A compile error must first get out of its own routine, whose CATCH may not take it.
+    is_exempt = isinstance(error, RaisedError) or error.aborts is Aborts.SCOPE
+    if session.options.xact_abort and not is_exempt:
+        error.aborts = Aborts.TRANSACTION
+    if error.aborts is not Aborts.STATEMENT or session.catchers or session.control.is_postgres:
+        raise error
+    session.report(error)
+
+
+def can_be_caught(error: SqlError) -> bool:
+    is_final = error.aborts in (Aborts.SCOPE, Aborts.CONNECTION)
+    return not is_final and not isinstance(error, InterruptedTask)
+
+
+def unexpected(cause: Exception) -> SqlError:
+    """The error to show for a Python exception that got out of a statement."""
+    if isinstance(cause, RecursionError):
+        return limit_exceeded("the nesting of this statement", "the call stack", 8631)
+    if isinstance(cause, MemoryError):
+        return limit_exceeded("the memory that this statement needs", "this process", 701)
+    detail = None
+    if os.environ.get(TRACEBACK_VARIABLE):
+        from traceback import format_exception
+
+        detail = "".join(format_exception(cause)).rstrip()
+    return SqlError(
+        UNNUMBERED,
+        f"internal error: {type(cause).__name__}: {cause}",
+        sqlstate="XX000",
+        detail=detail,
+        hint=f"This is a bug in dialogsql. Set {TRACEBACK_VARIABLE}=1 to see where, and report it.",
+        aborts=Aborts.TRANSACTION,
+    )

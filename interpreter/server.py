@@ -1,0 +1,86 @@
+"""A server is an engine and the sessions connected to it. Every front end starts here.
+
+    server = Server(Config(), log)
+    session = server.connect("main", sink)
+    task = submit(session, Source("SELECT 1"))
+    server.engine.driver.finish(task)
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from dialogsql.engine.broker.queues import Queue
+from dialogsql.engine.errors import SqlError, SqlWarning
+from dialogsql.engine.events import Cautioned
+from dialogsql.engine.instance import Config, Engine
+from dialogsql.engine.scheduler import Task
+from dialogsql.engine.suggestions import did_you_mean
+from dialogsql.engine.transactions import Transaction
+from dialogsql.interpreter.batches import run_activated
+from dialogsql.interpreter.output import Output, Sink
+from dialogsql.interpreter.session import Session, canceled
+from dialogsql.interpreter.values.compiled import Rules
+
+# Takes the output of activated procedures, whose sessions nobody is connected to.
+Log = Callable[[Session, Output], None]
+
+
+class Server:
+    def __init__(self, config: Config, log: Log) -> None:
+        self.engine = Engine(config, self._start_reader)
+        self.rules = Rules(config.strict, self._warn_running_session)
+        self.sessions: dict[int, Session] = {}  # by PID, in the order they were opened
+        self._log = log
+        self._warned: set[str] = set()
+        self.engine.events.subscribe(Cautioned, lambda event: self.rules.warn(event.warning))
+
+    def connect(self, name: str, sink: Sink, database: str = "master") -> Session:
+        found = self.engine.databases.get(None, database)
+        if found is None:
+            hint = did_you_mean(database, (each.name for each in self.engine.databases.all(None)))
+            message = f'database "{database}" does not exist'
+            raise SqlError(4060, message, sqlstate="3D000", hint=hint)
+        session = Session(self, self.engine.connect(name), found, sink)
+        self.sessions[session.client.pid] = session
+        return session
+
+    def disconnect(self, session: Session) -> None:
+        """Stop what the session is running, roll it back and end its LISTENs."""
+        if self.sessions.pop(session.client.pid, None) is None:
+            return
+        session.is_open = False
+        scheduler = self.engine.scheduler
+        if session.task is not None and session.task is not scheduler.current:
+            session.emit = lambda output: None
+            scheduler.stop(session.task, canceled())
+        session.control.rollback()
+        self.engine.disconnect(session.transaction)
+
+    def close(self) -> None:
+        """Disconnect everyone. A task that is left waiting is never garbage-collected."""
+        self.engine.broker.activation.is_stopped = True
+        for session in list(self.sessions.values()):
+            self.disconnect(session)
+
+    def is_news(self, warning: SqlWarning) -> bool:
+        if not warning.once:
+            return True
+        is_new = warning.message not in self._warned
+        self._warned.add(warning.message)
+        return is_new
+
+    def _warn_running_session(self, warning: SqlWarning) -> None:
+        task = self.engine.scheduler.current
+        session = None if task is None else self.sessions.get(task.client.pid)
+        session = session or next(iter(self.sessions.values()), None)
+        if session is not None:
+            session.warn(warning)
+
+    def _start_reader(
+        self, queue: Queue, transaction: Transaction, on_exit: Callable[[bool], None]
+    ) -> Task:
+        session = Session(self, transaction, queue.database, lambda out: self._log(session, out))
+        self.sessions[session.client.pid] = session
+        work = partial(run_activated, session, queue, on_exit)
+        session.task = self.engine.scheduler.spawn(session.client, work)
+        return session.task

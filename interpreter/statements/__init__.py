@@ -1,0 +1,1 @@
+"""One module a family of statements. Each registers its handlers in `handlers`."""
