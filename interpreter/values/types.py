@@ -62,6 +62,7 @@ class SqlType:
     precision: int | None = None  # None in PostgreSQL's numeric, which keeps any digits
     scale: int | None = None  # digits after the point, of a number or of the seconds
     collation: Collation = Collation.DEFAULT
+    is_json: bool = False  # a string that FOR JSON nests without quotes
     fields: tuple[tuple[str, "SqlType"], ...] = ()
 
     def __str__(self) -> str:

@@ -1,0 +1,219 @@
+"""Converting a value from one type to another.
+
+Whether a conversion is allowed depends on the types alone, so a refusal comes when the
+statement is compiled. NULL always converts to NULL. A string or binary that is too long is cut
+silently, except on its way into a column.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from dialogsql.engine.errors import SqlError
+from dialogsql.interpreter.values.compiled import Compiled, Rules, Warn, apply
+from dialogsql.interpreter.values.conversion_table import Request, Step, find_route
+from dialogsql.interpreter.values.failures import excerpt, overflow, type_error
+from dialogsql.interpreter.values.types import (
+    BYTEA,
+    INT,
+    MAX,
+    TEXT,
+    Family,
+    SqlType,
+    Value,
+    common_type,
+    type_of,
+    varchar,
+)
+
+# The error when a value's text is too long for the target and must not be cut.
+_TOO_LONG = {
+    Family.INTEGER: 8115,
+    Family.DECIMAL: 8115,
+    Family.MONEY: 234,
+    Family.FLOAT: 232,
+    Family.GUID: 8170,
+    Family.XML: 6354,
+}
+
+
+def converter(
+    source: SqlType,
+    target: SqlType,
+    *,
+    explicit: bool,
+    style: int | None = None,
+    warn: Warn | None = None,
+) -> Step | None:
+    """A function that converts one value, or None if there is nothing to do."""
+    return _passing_null(_step(Request(source, target, style, warn), explicit))
+
+
+def column_converter(
+    source: SqlType, target: SqlType, column: str, warn: Warn | None = None
+) -> Step | None:
+    """The converter for storing in a column, which refuses to lose anything but padding."""
+    if target.length in (None, MAX) or source.family not in (Family.STRING, Family.BINARY):
+        return converter(source, target, explicit=False, warn=warn)
+    length = target.length or 0
+    padding = " " if target.family is Family.STRING else b"\0"
+
+    def check(value: Value) -> Value:
+        if len(value) > length and len(value.rstrip(padding)) > length:
+            shown = excerpt(value if isinstance(value, str) else "0x" + value[:40].hex().upper())
+            message = f'value too long for column "{column}", which is {target}'
+            detail = f"{shown} has length {len(value)}."
+            raise SqlError(2628, message, sqlstate="22001", detail=detail)
+        return value
+
+    whole = _full_length(Request(source, target, None, warn), explicit=False)
+    return _passing_null(_then(_then(whole, check), _resizer(source, target, whole)))
+
+
+def convert(operand: Compiled, target: SqlType, rules: Rules) -> Compiled:
+    """Convert implicitly, as assignment does."""
+    step = _step(Request(operand.type, target, None, rules.warn), explicit=False)
+    return _applied(step, target, operand)
+
+
+def cast(
+    operand: Compiled,
+    target: SqlType,
+    rules: Rules,
+    *,
+    style: Compiled | None = None,
+    lenient: bool = False,
+) -> Compiled:
+    """CAST and CONVERT; if `lenient`, TRY_CAST and TRY_CONVERT."""
+
+    def step_for(style_number: int | None) -> Step | None:
+        step = _step(Request(operand.type, target, style_number, rules.warn), explicit=True)
+        return _or_null(step) if lenient and step else step
+
+    plain = step_for(None)  # refuses a conversion that is never allowed
+    if style is None:
+        return _applied(plain, target, operand)
+    styled = cache(step_for)
+
+    def convert_with(value: Value, style_number: int) -> Value:
+        step = styled(style_number)
+        return step(value) if step else value
+
+    return apply(convert_with, target, operand, convert(style, INT, rules))
+
+
+def unify(operands: Sequence[Compiled], rules: Rules) -> list[Compiled]:
+    """Convert all to their common type."""
+    target = common_type(operand.type for operand in operands)
+    return [convert(operand, target, rules) for operand in operands]
+
+
+def as_string(operand: Compiled, rules: Rules) -> Compiled:
+    """Convert implicitly to whichever string type holds the whole value."""
+    source = operand.type
+    if source.family is Family.STRING:
+        return operand
+    if source.family in (Family.JSON, Family.INTERVAL):
+        return convert(operand, TEXT, rules)
+    return convert(operand, varchar(source.length or 41), rules)
+
+
+def as_text(operand: Compiled, rules: Rules) -> Compiled:
+    """Convert any type to text, as PostgreSQL's `||` does."""
+    return cast(operand, TEXT, rules)
+
+
+def _applied(step: Step | None, target: SqlType, operand: Compiled) -> Compiled:
+    return apply(step, target, operand) if step else operand._replace(type=target)
+
+
+def _step(request: Request, explicit: bool) -> Step | None:
+    source, target = request.source, request.target
+    if source == target or source.family is Family.NULL:
+        return None
+    if source.family is Family.VARIANT and explicit:
+        return _from_variant(request)
+    whole = _full_length(request, explicit)
+    return _then(whole, _resizer(source, target, whole))
+
+
+def _full_length(request: Request, explicit: bool) -> Step | None:
+    source, target = request.source, request.target
+    route = find_route(source, target)
+    if route is None and source.family is not Family.VARIANT:
+        number = 529 if explicit else 206
+        raise type_error(number, f"a value of type {source.name} cannot become {target.name}")
+    if route is None or not (explicit or route.implicit or target == BYTEA):
+        message = f"{source.name} is not converted to {target.name} implicitly"
+        raise type_error(257, message, f"Write CAST(... AS {target}).")
+    return route.build(request)
+
+
+def _from_variant(request: Request) -> Step:
+    def step(value: Value) -> Value:
+        source = type_of(value)
+        if source.family is Family.STRING:
+            source = replace(source, length=MAX)
+        actual = _step(request._replace(source=source), explicit=True)
+        return actual(value) if actual else value
+
+    return step
+
+
+def _resizer(source: SqlType, target: SqlType, whole: Step | None) -> Step | None:
+    """What makes a string or a binary as long as its type says."""
+    length = target.length
+    if length is None or length == MAX:
+        return None
+    is_text = target.family is Family.STRING
+    padding = " " if is_text else b"\0"
+    padded_to = length if target.is_padded else 0
+    if not is_text and (source.is_number or source.is_temporal or source.family is Family.BIT):
+        return lambda data: data[-length:].rjust(padded_to, padding)
+    if source.family in _TOO_LONG and (is_text or source.family is Family.XML):
+        return _all_or_nothing(source, target, length)
+    if padded_to:
+        return lambda value: value[:length].ljust(length, padding)
+    if whole is None and source.length is not None and 0 <= source.length <= length:
+        return None
+    return lambda value: value[:length]
+
+
+def _all_or_nothing(source: SqlType, target: SqlType, length: int) -> Step:
+    stars = source.name in ("tinyint", "smallint", "int") and not target.is_unicode
+    padded = target.is_padded
+
+    def resize(value: Value) -> Value:
+        if len(value) > length:
+            if not stars:
+                raise overflow(target, _TOO_LONG[source.family])
+            value = "*"
+        if padded:
+            return value.ljust(length, " " if isinstance(value, str) else b"\0")
+        return value
+
+    return resize
+
+
+def _then(first: Step | None, second: Step | None) -> Step | None:
+    if first is None or second is None:
+        return first or second
+    return lambda value: second(first(value))
+
+
+def _passing_null(step: Step | None) -> Step | None:
+    if step is None:
+        return None
+    return lambda value: None if value is None else step(value)
+
+
+def _or_null(step: Step) -> Callable[[Value], Value]:
+    def attempt(value: Value) -> Value:
+        try:
+            return step(value)
+        except SqlError as error:
+            if error.sqlstate == "54000":  # one of our limits, not a bad value
+                raise
+            return None
+
+    return attempt

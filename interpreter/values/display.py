@@ -1,0 +1,56 @@
+"""Values as they are shown: T-SQL's types as sqlcmd shows them, PostgreSQL's as psql does."""
+
+from collections.abc import Callable
+
+from dialogsql.interpreter.values import binary, date_writing, numbers
+from dialogsql.interpreter.values.types import Family, SqlType, Value, type_of
+
+
+def displayer(value_type: SqlType) -> Callable[[Value], str]:
+    """How to show the values of a type, other than NULL."""
+    match value_type.name:
+        case "boolean":
+            return lambda truth: "t" if truth else "f"
+        case "uuid":
+            return str.lower
+        case "bytea":
+            return lambda data: "\\x" + data.hex()
+        case "timestamp" | "timestamptz":
+            return date_writing.writer(value_type, None)
+        case "smalldatetime":
+            return date_writing.writer(value_type, 120)
+    match value_type.family:
+        case Family.DECIMAL | Family.MONEY:
+            return numbers.decimal_text
+        case Family.FLOAT:
+            return numbers.shortest_float_text
+        case Family.BINARY:
+            return binary.hex_text
+        case Family.DATE | Family.TIME | Family.DATETIME | Family.ZONED:
+            return date_writing.writer(value_type, 121)
+        case Family.INTERVAL:
+            return date_writing.interval_text
+        case Family.VARIANT:
+            return lambda value: displayer(type_of(value))(value)
+        case Family.RECORD:
+            return _record_displayer(value_type)
+    return str
+
+
+def _record_displayer(record_type: SqlType) -> Callable[[Value], str]:
+    displayers = [displayer(field_type) for _, field_type in record_type.fields]
+
+    def show(row: Value) -> str:
+        fields = (
+            "" if value is None else _record_field(display(value))
+            for display, value in zip(displayers, row, strict=True)
+        )
+        return f"({','.join(fields)})"
+
+    return show
+
+
+def _record_field(text: str) -> str:
+    if text and not any(mark in text for mark in '"\\(), \t\r\n'):
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '""') + '"'

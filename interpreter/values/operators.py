@@ -1,0 +1,218 @@
+"""Operators that give a value: arithmetic, bits, concatenation and JSON's arrows.
+
+The operand of lower precedence is converted to the other's type, and NULL gives NULL.
+So `'1' + 2` is 3, while `'1' || 2` is '12'.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from dialogsql.interpreter.values import arithmetic, datetimes, json_text, numbers
+from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, constant
+from dialogsql.interpreter.values.conversions import as_text, convert
+from dialogsql.interpreter.values.failures import (
+    LONGEST_VALUE,
+    check_length,
+    date_overflow,
+    type_error,
+)
+from dialogsql.interpreter.values.types import (
+    DATETIME,
+    INT,
+    INTERVAL,
+    JSON,
+    JSONB,
+    MAX,
+    NVARCHAR_MAX,
+    SMALLDATETIME,
+    SMALLINT,
+    TEXT,
+    TIMESTAMP,
+    TINYINT,
+    Family,
+    SqlType,
+    Value,
+    common_type,
+    higher_type,
+    varying,
+)
+
+if TYPE_CHECKING:
+    from dialogsql.interpreter.frames import Frame
+
+_BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
+_LINKS_PER_STAGE = 32
+
+
+def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled:
+    if symbol == "||":
+        return _pipes(left, right, rules)
+    if symbol in ("->", "->>"):
+        return _arrow(symbol, left, right, rules)
+    winner = higher_type(left.type, right.type)
+    if winner.family is Family.NULL:
+        return constant(None, INT)
+    if winner.family in (Family.STRING, Family.BINARY) and symbol == "+":
+        return _concatenation(left, right, rules)
+    if winner.is_number and symbol in arithmetic.SYMBOLS:
+        return arithmetic.calculate(symbol, left, right, rules)
+    if winner.family in (Family.INTEGER, Family.BIT) and symbol in _BITWISE:
+        operands = convert(left, winner, rules), convert(right, winner, rules)
+        return apply(_BITWISE[symbol], winner, *operands)
+    if left.type.family is Family.INTEGER and symbol in ("<<", ">>"):
+        return arithmetic.shift(left, convert(right, INT, rules), to_left=symbol == "<<")
+    is_time = winner.is_temporal or winner == INTERVAL
+    if is_time and symbol in ("+", "-") and (result := _with_time(symbol, left, right, rules)):
+        return result
+    number = 8117 if left.type.name == right.type.name else 402
+    message = f"operator {symbol} does not apply to {left.type.name} and {right.type.name}"
+    hint = "Use DATEADD or DATEDIFF." if is_time else "CAST the operands to a type that it takes."
+    raise type_error(number, message, hint)
+
+
+def chain(first: Compiled, links: Sequence[tuple[str, Compiled]], rules: Rules) -> Compiled:
+    """Apply operators from left to right. A long chain runs in stages, to keep the stack flat."""
+    stages = []
+    carried: list[Value] = []  # each stage reads this first, before anything can give way
+    result = first
+    for position, (symbol, operand) in enumerate(links, 1):
+        result = binary(symbol, result, operand, rules)
+        if position % _LINKS_PER_STAGE == 0 and not result.constant:
+            stages.append(result.evaluate)
+            result = Compiled(result.type, lambda frame: carried.pop())
+    if not stages:
+        return result
+    last = result.evaluate
+
+    def evaluate(frame: "Frame") -> Value:
+        for stage in stages:
+            carried.append(stage(frame))
+        return last(frame)
+
+    return Compiled(result.type, evaluate)
+
+
+def unary(symbol: str, operand: Compiled, rules: Rules) -> Compiled:
+    given = operand.type
+    if symbol == "+" or given.family is Family.NULL:
+        return operand
+    if symbol == "-" and (given.is_number or given.family is Family.BIT):
+        result_type = SMALLINT if given == TINYINT or given.family is Family.BIT else given
+        fit = numbers.fitter(result_type)
+        negate = numbers.EXACT.minus if arithmetic.is_decimal(given) else operator.neg
+        return apply(lambda number: fit(negate(number)), result_type, operand)
+    if symbol == "~" and given.family in (Family.INTEGER, Family.BIT):
+        mask = {"bit": 1, "tinyint": 0xFF}.get(given.name, -1)
+        return apply(lambda number: ~number & mask, given, operand)
+    raise type_error(8117, f"operator {symbol} does not apply to {given.name}")
+
+
+def _concatenation(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
+    """Unless one side is (max), the result is cut at 8,000 bytes, as in SQL Server."""
+    winner = common_type([left.type, right.type])
+    if {left.type.family, right.type.family} == {Family.STRING, Family.BINARY}:
+        message = f"operator + does not apply to {left.type.name} and {right.type.name}"
+        raise type_error(402, message, "CAST the binary value to varchar or nvarchar first.")
+    lengths = left.type.length or 1, right.type.length or 1
+    if MAX in lengths:
+        return _joined(left, right, varying(winner, MAX))
+    longest = 4000 if winner.is_unicode else 8000
+    if sum(lengths) <= longest:
+        return apply(operator.add, varying(winner, sum(lengths)), left, right)
+    return apply(lambda one, other: (one + other)[:longest], varying(winner, longest), left, right)
+
+
+def _joined(left: Compiled, right: Compiled, result_type: SqlType) -> Compiled:
+    def join(one: Value, other: Value) -> Value:
+        if len(one) + len(other) > LONGEST_VALUE:
+            check_length(len(one) + len(other))
+        return one + other
+
+    return apply(join, result_type, left, right)
+
+
+def _pipes(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
+    if left.type.family is right.type.family is Family.BINARY:
+        return _joined(left, right, varying(left.type, MAX))
+    # PostgreSQL reads a literal beside a jsonb as jsonb, and any other string as text.
+    sides = (left, right)
+    if JSONB in (left.type, right.type) and all(
+        side.type == JSONB or (side.constant and _is_json_container(side)) for side in sides
+    ):
+        return apply(_merge_jsonb, JSONB, *(convert(side, JSONB, rules) for side in sides))
+    result_type = TEXT
+    if left.type.is_unicode or right.type.is_unicode:
+        result_type = NVARCHAR_MAX
+    return _joined(as_text(left, rules), as_text(right, rules), result_type)
+
+
+def _is_json_container(side: Compiled) -> bool:
+    return side.type.name == "varchar" and (side.value or "").lstrip().startswith(("{", "["))
+
+
+def _merge_jsonb(left: str, right: str) -> str:
+    one, other = json_text.load(left), json_text.load(right)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return json_text.dump_jsonb(one | other)
+    as_lists = [each if isinstance(each, list) else [each] for each in (one, other)]
+    return json_text.dump_jsonb(as_lists[0] + as_lists[1])
+
+
+def _arrow(symbol: str, document: Compiled, key: Compiled, rules: Rules) -> Compiled:
+    """`->` gives a member as JSON, and `->>` as text."""
+    if document.type.family is not Family.JSON:
+        document = convert(document, JSON, rules)
+    if key.type.family is not Family.INTEGER:
+        key = convert(key, TEXT, rules)
+
+    def member(text: str, wanted: str | int) -> str | None:
+        parts = {each.key: each.text for each in json_text.members(json_text.trimmed(text))}
+        found = parts.get(wanted + len(parts) if isinstance(wanted, int) and wanted < 0 else wanted)
+        return json_text.unquote(found) if found and symbol == "->>" else found
+
+    return apply(member, TEXT if symbol == "->>" else document.type, document, key)
+
+
+def _with_time(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled | None:
+    combine: Callable[[Value, Value], Value] = operator.add if symbol == "+" else operator.sub
+    winner = higher_type(left.type, right.type)
+    if symbol == "+" and left.type == INTERVAL and right.type.is_temporal:
+        return _with_time(symbol, right, left, rules)
+    if left.type.is_temporal and right.type == INTERVAL:
+        target = TIMESTAMP if left.type.family is Family.DATE else left.type
+        return _in_range(
+            lambda start, length: datetimes.fit_moment(
+                combine(datetimes.as_datetime(start), length), target
+            ),
+            target,
+            (left, right),
+        )
+    if winner in (DATETIME, SMALLDATETIME) and all(_is_days(side.type) for side in (left, right)):
+        return _in_range(
+            lambda one, other: datetimes.fit_moment(
+                combine(one, other - datetimes.DAY_ZERO), winner
+            ),
+            winner,
+            (convert(left, winner, rules), convert(right, winner, rules)),
+        )
+    if winner == INTERVAL or (symbol == "-" and winner.name in ("timestamp", "timestamptz")):
+        operands = convert(left, winner, rules), convert(right, winner, rules)
+        return _in_range(combine, INTERVAL, operands)
+    return None
+
+
+def _is_days(operand_type: SqlType) -> bool:
+    return operand_type.family not in (Family.DATE, Family.TIME)
+
+
+def _in_range(
+    function: Callable[[Value, Value], Value], target: SqlType, operands: Sequence[Compiled]
+) -> Compiled:
+    def checked(one: Value, other: Value) -> Value:
+        try:
+            return function(one, other)
+        except OverflowError:
+            raise date_overflow(target, 8115) from None
+
+    return apply(checked, target, *operands)
