@@ -1,0 +1,1 @@
+"""Compiles expressions to closures. `compiler` is the way in."""

@@ -1,0 +1,102 @@
+"""Expressions with nothing inside them: constants, variables and columns."""
+
+from dialogsql.engine.errors import SqlError
+from dialogsql.engine.suggestions import did_you_mean, nearest
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.expressions.compiler import compiles, variable_type
+from dialogsql.interpreter.functions.registry import SCALARS
+from dialogsql.interpreter.places import compile_error
+from dialogsql.interpreter.queries.scopes import ColumnReference, QueryScope, Source, as_query_scope
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.values.compiled import Compiled, literal
+from dialogsql.interpreter.values.conversions import convert
+from dialogsql.interpreter.values.types import MONEY, record
+
+
+@compiles(nodes.Literal)
+def _literal(node: nodes.Literal, scope: Scope) -> Compiled:
+    compiled = literal(node.value, unicode=node.kind == "nstring")
+    return convert(compiled, MONEY, scope.rules) if node.kind == "money" else compiled
+
+
+@compiles(nodes.Default)
+def _default(node: nodes.Default, scope: Scope) -> Compiled:
+    message = "DEFAULT can only stand for the whole value of a column or an argument"
+    raise compile_error(node, 156, message, "42601", severity=15)
+
+
+@compiles(nodes.Variable)
+def _variable(node: nodes.Variable, scope: Scope) -> Compiled:
+    key = node.key
+    return Compiled(variable_type(node, scope), lambda frame: frame.values[key])
+
+
+@compiles(nodes.Parameter)
+def _parameter(node: nodes.Parameter, scope: Scope) -> Compiled:
+    key = f"${node.index}"
+    if key not in scope.variables:
+        raise compile_error(node, 8178, f"parameter {node.index + 1} has no value", "42P02")
+    return Compiled(scope.variables[key], lambda frame: frame.values[key])
+
+
+@compiles(nodes.SystemVariable)
+def _system_variable(node: nodes.SystemVariable, scope: Scope) -> Compiled:
+    if (function := SCALARS.find(node.name)) is None:
+        hint = did_you_mean(node.name, (each.name for each in SCALARS.all()))
+        raise compile_error(node, 137, f"there is no {node.name}", "42703", hint, severity=15)
+    return function.compile((), scope.rules)
+
+
+@compiles(nodes.Column)
+def _column(node: nodes.Column, outer: Scope) -> Compiled:
+    """A name means the first of these that it can: a column, then a source's whole row."""
+    scope = as_query_scope(outer)
+    if reference := scope.find_column(node):
+        return scope.read(reference, node)
+    if source := scope.find_source(node.parts):
+        return _whole_row(source, node, scope)
+    if len(node.parts) > 1 and not scope.find_source(node.parts[:-1]):
+        raise unknown_source(node, node.parts[:-1], scope, 4104)
+    message = f'column "{".".join(node.parts)}" does not exist'
+    raise compile_error(node, 207, message, "42703", _column_hint(node, scope))
+
+
+def _whole_row(source: Source, node: nodes.Column, scope: QueryScope) -> Compiled:
+    slot, width = source.slot, len(source.columns)
+    for position in range(width):
+        scope.read(ColumnReference(source, position), node)
+    return Compiled(record(source.columns), lambda frame: tuple(frame.rows[slot][:width]))
+
+
+def unknown_source(
+    node: nodes.Node, qualifier: tuple[str, ...], scope: QueryScope, number: int
+) -> SqlError:
+    sources = [source for level in scope.levels() for source in level.sources]
+    hint = _suggestion(qualifier[-1], [source.name for source in sources])
+    for source in sources:
+        table = source.node
+        if isinstance(table, nodes.NamedTable) and table.name.name.lower() == qualifier[-1].lower():
+            hint = f'Here that table is called "{source.name}".'
+    message = f'there is no table or alias "{".".join(qualifier)}" in reach here'
+    return compile_error(node, number, message, "42P01", hint)
+
+
+def _column_hint(node: nodes.Column, scope: QueryScope) -> str | None:
+    name = node.name.lower()
+    sources = [source for level in scope.levels() for source in level.sources]
+    for source in sources:
+        if source.positions_of(name) and source.name:
+            return f"Did you mean {source.name}.{node.name}?"
+    if f"@{name}" in scope.variables:
+        return f"Did you mean the variable @{node.name}?"
+    if name in map(str.lower, scope.aliases):
+        return "An alias from the select list can only stand alone in ORDER BY or GROUP BY."
+    hint = _suggestion(name, [column.name for source in sources for column in source.columns])
+    if hint is None and node.span.text.startswith('"'):
+        return "Double quotes make a name. A string takes single quotes."
+    return hint
+
+
+def _suggestion(name: str, candidates: list[str]) -> str | None:
+    match = nearest(name, candidates)
+    return None if match is None or match.lower() == name.lower() else f'Did you mean "{match}"?'

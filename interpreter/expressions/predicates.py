@@ -1,0 +1,108 @@
+"""Conditions, in three-valued logic: True, False, or None for unknown.
+
+AND and OR go from left to right, and stop as soon as the answer is known.
+"""
+
+import operator
+from collections.abc import Sequence
+
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.expressions.compiler import (
+    compile_condition,
+    compile_expression,
+    compiles,
+)
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.values.comparisons import compare, in_list, is_distinct
+from dialogsql.interpreter.values.compiled import Compiled, apply, derived
+from dialogsql.interpreter.values.like import like
+from dialogsql.interpreter.values.types import BOOLEAN
+
+
+def negated_if(negated: bool, condition: Compiled) -> Compiled:
+    return apply(operator.not_, BOOLEAN, condition) if negated else condition
+
+
+def _connected(conditions: Sequence[Compiled], *, decisive: bool) -> Compiled:
+    """AND, which one false operand decides, or OR, which one true operand decides."""
+    tests = [condition.evaluate for condition in conditions]
+
+    def evaluate(frame: Frame) -> bool | None:
+        result: bool | None = not decisive
+        for test in tests:
+            truth = test(frame)
+            if truth is None:
+                result = None
+            elif truth == decisive:
+                return decisive
+        return result
+
+    return derived(BOOLEAN, evaluate, conditions)
+
+
+@compiles(nodes.And)
+def _and(node: nodes.And, scope: Scope) -> Compiled:
+    return _connected([compile_condition(each, scope) for each in node.operands], decisive=False)
+
+
+@compiles(nodes.Or)
+def _or(node: nodes.Or, scope: Scope) -> Compiled:
+    return _connected([compile_condition(each, scope) for each in node.operands], decisive=True)
+
+
+@compiles(nodes.Not)
+def _not(node: nodes.Not, scope: Scope) -> Compiled:
+    return negated_if(True, compile_condition(node.operand, scope))
+
+
+@compiles(nodes.Comparison)
+def _comparison(node: nodes.Comparison, scope: Scope) -> Compiled:
+    left, right = compile_expression(node.left, scope), compile_expression(node.right, scope)
+    return compare(node.operator, left, right, scope.rules)
+
+
+@compiles(nodes.IsNull)
+def _is_null(node: nodes.IsNull, scope: Scope) -> Compiled:
+    operand = compile_expression(node.operand, scope)
+    value = operand.evaluate
+    if node.negated:
+        return derived(BOOLEAN, lambda frame: value(frame) is not None, [operand])
+    return derived(BOOLEAN, lambda frame: value(frame) is None, [operand])
+
+
+@compiles(nodes.IsTruth)
+def _is_truth(node: nodes.IsTruth, scope: Scope) -> Compiled:
+    operand = compile_condition(node.operand, scope)
+    holds = derived(BOOLEAN, lambda frame: operand.evaluate(frame) == node.truth, [operand])
+    return negated_if(node.negated, holds)
+
+
+@compiles(nodes.IsDistinct)
+def _is_distinct(node: nodes.IsDistinct, scope: Scope) -> Compiled:
+    left, right = compile_expression(node.left, scope), compile_expression(node.right, scope)
+    return negated_if(node.negated, is_distinct(left, right, scope.rules))
+
+
+@compiles(nodes.Between)
+def _between(node: nodes.Between, scope: Scope) -> Compiled:
+    operand = compile_expression(node.operand, scope)
+    bounds = [
+        compare(">=", operand, compile_expression(node.low, scope), scope.rules),
+        compare("<=", operand, compile_expression(node.high, scope), scope.rules),
+    ]
+    return negated_if(node.negated, _connected(bounds, decisive=False))
+
+
+@compiles(nodes.InList)
+def _in_list(node: nodes.InList, scope: Scope) -> Compiled:
+    operand = compile_expression(node.operand, scope)
+    candidates = [compile_expression(value, scope) for value in node.values]
+    return negated_if(node.negated, in_list(operand, candidates, scope.rules))
+
+
+@compiles(nodes.Like)
+def _like(node: nodes.Like, scope: Scope) -> Compiled:
+    text, pattern = compile_expression(node.operand, scope), compile_expression(node.pattern, scope)
+    escape = None if node.escape is None else compile_expression(node.escape, scope)
+    return negated_if(node.negated, like(text, pattern, escape, scope.rules))
