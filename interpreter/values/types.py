@@ -288,6 +288,14 @@ def resolve_type(
     raise _wrong_arguments(spelling)
 
 
+def parse_type(text: str) -> SqlType:
+    """A type written inside a string, as in .value('.', 'decimal(9, 2)')."""
+    name, _, rest = text.partition("(")
+    words = [word.strip() for word in rest.rstrip().removesuffix(")").split(",")] if rest else []
+    arguments = [int(word) if word.isdecimal() and len(word) < 10 else word for word in words]
+    return resolve_type(" ".join(name.split()).strip("[]"), arguments)
+
+
 def _with_length(base: SqlType, arguments: Sequence[int | str], default_length: int) -> SqlType:
     if not arguments:
         return replace(

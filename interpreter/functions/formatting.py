@@ -1,0 +1,129 @@
+"""Functions that fill in a template: FORMATMESSAGE, and both servers' FORMAT.
+
+The first argument tells the two apart: PostgreSQL's is the template, a string, and SQL Server's
+FORMAT refuses strings.
+"""
+
+import re
+from decimal import Decimal
+
+from dialogsql.engine.errors import UNNUMBERED, unsupported
+from dialogsql.interpreter.functions.registry import ANY, SCALARS, call_with_nulls, scalar
+from dialogsql.interpreter.values import dotnet_formats
+from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
+from dialogsql.interpreter.values.conversions import as_string, as_text
+from dialogsql.interpreter.values.display import displayer
+from dialogsql.interpreter.values.failures import (
+    bounded,
+    check_length,
+    excerpt,
+    invalid_argument,
+    type_error,
+    wrong_argument_type,
+)
+from dialogsql.interpreter.values.printf import LONGEST_MESSAGE, format_message
+from dialogsql.interpreter.values.types import TEXT, Family, Value, nvarchar
+
+# The words that PostgreSQL 15's pg_get_keywords() does not list as unreserved.
+_KEYWORDS = """
+all analyse analyze and any array as asc asymmetric authorization between bigint binary bit
+boolean both case cast char character check coalesce collate collation column concurrently
+constraint create cross current_catalog current_date current_role current_schema current_time
+current_timestamp current_user dec decimal default deferrable desc distinct do else end except
+exists extract false fetch float for foreign freeze from full grant greatest group grouping
+having ilike in initially inner inout int integer intersect interval into is isnull join lateral
+leading least left like limit localtime localtimestamp national natural nchar none normalize not
+notnull null nullif numeric offset on only or order out outer overlaps overlay placing position
+precision primary real references returning right row select session_user setof similar smallint
+some substring symmetric table tablesample then time timestamp to trailing treat trim true union
+unique user using values varchar variadic verbose when where window with xmlattributes xmlconcat
+xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable
+"""
+
+
+@scalar(
+    "FORMATMESSAGE",
+    ANY,
+    returns=nvarchar(LONGEST_MESSAGE),
+    help="A message with its %s and %d filled in, as RAISERROR does it.",
+    takes_nulls=True,
+)
+def formatmessage(template: Value, *arguments: Value) -> str | None:
+    if template is not None and not isinstance(template, str):
+        raise unsupported("FORMATMESSAGE with a message number", "Pass the message's text.")
+    return None if template is None else format_message(template, arguments)
+
+
+@SCALARS.define(
+    "FORMAT",
+    help="A number or date in a .NET format; or, after a template, values for its %s, %I and %L.",
+)
+def format_(rules: Rules, value: Compiled, *arguments: Compiled) -> Compiled:
+    if value.type.family in (Family.STRING, Family.NULL):
+        shown = [apply(displayer(each.type), TEXT, each) for each in arguments]
+        return call_with_nulls(_fill_template, TEXT, value, *shown)
+    if not (value.type.is_number or value.type.is_temporal):
+        raise wrong_argument_type("FORMAT", value.type)
+    if not 1 <= len(arguments) <= 2:
+        raise type_error(174, "FORMAT takes a value, a format and perhaps a culture")
+    pattern, culture, *_ = (as_string(each, rules) for each in (*arguments, literal("en-US")))
+    return apply(_dotnet_format, nvarchar(4000), value, pattern, culture)
+
+
+def _dotnet_format(value: Value, pattern: str, culture: str) -> str | None:
+    if culture.lower() not in ("en-us", "en", "iv"):
+        raise unsupported(f"FORMAT in the culture {excerpt(culture)}", "Spell out the format.")
+    if isinstance(value, int | float | Decimal):
+        return dotnet_formats.format_number(value, pattern[:4000])
+    return dotnet_formats.format_moment(value, pattern[:4000])
+
+
+def _fill_template(template: str | None, *arguments: str | None) -> str | None:
+    position = length = 0
+
+    def substitute(match: re.Match[str]) -> str:
+        nonlocal position, length
+        if match[0] == "%%":
+            return "%"
+        chosen, to_left, width, kind = match.groups()
+        if kind not in ("s", "I", "L"):
+            message = f'unrecognized format() type specifier "{kind}"'
+            raise invalid_argument(UNNUMBERED, message, 'For a single "%" use "%%".')
+        position = int(chosen) if chosen else position + 1
+        if not 1 <= position <= len(arguments):
+            raise invalid_argument(UNNUMBERED, "too few arguments for format()")
+        text = _spelled(kind, arguments[position - 1])
+        length += max(len(text), int(width or 0))
+        check_length(length)
+        return text.ljust(int(width or 0)) if to_left else text.rjust(int(width or 0))
+
+    if template is None:
+        return None
+    return re.sub(r"(?s)%%|%(?:([0-9]{1,9})\$)?(-?)([0-9]{0,9})(.?)", substitute, template)
+
+
+def _spelled(kind: str, text: str | None) -> str:
+    if kind == "s":
+        return text or ""
+    if kind == "L":
+        return "NULL" if text is None else _literal(text)
+    if text is None:
+        raise invalid_argument(UNNUMBERED, "null values cannot be formatted as an SQL identifier")
+    return quote_ident(text)
+
+
+@scalar("quote_ident", TEXT, returns=TEXT, help="A name, in double quotes if it needs them.")
+def quote_ident(name: str) -> str:
+    if re.fullmatch("[a-z_][a-z0-9_]*", name) and name not in _KEYWORDS.split():
+        return name
+    return bounded('"' + name.replace('"', '""') + '"')
+
+
+def _literal(text: str) -> str:
+    quoted = bounded("'" + text.replace("'", "''").replace("\\", "\\\\") + "'")
+    return "E" + quoted if "\\" in text else quoted
+
+
+@SCALARS.define("quote_literal", help="A value as a string literal.")
+def quote_literal(rules: Rules, value: Compiled) -> Compiled:
+    return apply(_literal, TEXT, as_text(value, rules))

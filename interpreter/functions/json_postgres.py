@@ -1,0 +1,220 @@
+"""PostgreSQL's JSON functions.
+
+Their text is PostgreSQL's to the byte, since it travels in notification payloads: row_to_json
+has no spaces, json_build_object writes `"a" : 1`, and any jsonb has `"a": 1` with sorted keys.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from dialogsql.engine.errors import UNNUMBERED, SqlError
+from dialogsql.interpreter.functions.registry import (
+    AGGREGATES,
+    SCALARS,
+    Aggregation,
+    call_with_nulls,
+    scalar,
+)
+from dialogsql.interpreter.values import date_writing, json_text
+from dialogsql.interpreter.values.compiled import Compiled, Rules, apply
+from dialogsql.interpreter.values.conversions import as_text
+from dialogsql.interpreter.values.display import displayer
+from dialogsql.interpreter.values.failures import (
+    bounded,
+    excerpt,
+    invalid_argument,
+    wrong_argument_type,
+)
+from dialogsql.interpreter.values.types import (
+    BOOLEAN,
+    INT,
+    JSON,
+    JSONB,
+    TEXT,
+    Family,
+    SqlType,
+    Value,
+)
+
+_TYPE_NAMES = {
+    "n": "null",
+    '"': "string",
+    "t": "boolean",
+    "f": "boolean",
+    "[": "array",
+    "{": "object",
+}
+
+
+def _encoder(value_type: SqlType) -> Callable[[Value], str]:
+    """From a value that is not NULL to its JSON."""
+    match value_type.family:
+        case Family.JSON:
+            return str
+        case Family.BOOLEAN:
+            return lambda truth: "true" if truth else "false"
+        case Family.DATETIME | Family.ZONED:
+            return lambda moment: json_text.quote(date_writing.postgres_text(moment, "T"))
+        case Family.TIME:
+            return lambda clock: json_text.quote(clock.isoformat())
+        case Family.RECORD:
+            return _record_encoder(value_type)
+    show = displayer(value_type)
+    if value_type.is_number or value_type.family is Family.BIT:
+        return show
+    return lambda value: json_text.quote(show(value))
+
+
+def _record_encoder(record_type: SqlType) -> Callable[[Value], str]:
+    fields = [(json_text.quote(name), _encoder(kind)) for name, kind in record_type.fields]
+
+    def encode(row: Value) -> str:
+        members = (
+            f"{name}:{'null' if value is None else each(value)}"
+            for (name, each), value in zip(fields, row, strict=False)
+        )
+        return bounded("{" + ",".join(members) + "}")
+
+    return encode
+
+
+def _as_jsonb(json: Compiled) -> Compiled:
+    return apply(json_text.normalised, JSONB, json)
+
+
+def _array(items: Iterable[str | None], separator: str = ", ") -> str:
+    return bounded("[" + separator.join(item or "null" for item in items) + "]")
+
+
+@SCALARS.define("to_json", help="A value as JSON.")
+def to_json(rules: Rules, value: Compiled) -> Compiled:
+    return apply(_encoder(value.type), JSON, value)
+
+
+@SCALARS.define("to_jsonb", help="A value as jsonb.")
+def to_jsonb(rules: Rules, value: Compiled) -> Compiled:
+    return _as_jsonb(to_json(rules, value))
+
+
+@SCALARS.define("row_to_json", help="A row, such as a trigger's NEW, as a JSON object.")
+def row_to_json(rules: Rules, row: Compiled) -> Compiled:
+    if row.type.family not in (Family.RECORD, Family.NULL):
+        raise wrong_argument_type("row_to_json", row.type)
+    return to_json(rules, row)
+
+
+@SCALARS.define("json_build_array", help="A JSON array of the values.")
+def json_build_array(rules: Rules, *values: Compiled) -> Compiled:
+    items = [to_json(rules, value) for value in values]
+    return call_with_nulls(lambda *texts: _array(texts), JSON, *items)
+
+
+@SCALARS.define("jsonb_build_array", help="A jsonb array of the values.")
+def jsonb_build_array(rules: Rules, *values: Compiled) -> Compiled:
+    return _as_jsonb(json_build_array(rules, *values))
+
+
+def _object(*texts: str | None) -> str:
+    if len(texts) % 2:
+        hint = "The arguments must be alternating keys and values."
+        raise invalid_argument(UNNUMBERED, "argument list must have even number of elements", hint)
+    members = []
+    for key, value in zip(texts[::2], texts[1::2], strict=True):
+        if key is None:
+            raise SqlError(UNNUMBERED, "null value not allowed for object key", sqlstate="22004")
+        members.append(f"{json_text.quote(key)} : {value or 'null'}")
+    return bounded("{" + ", ".join(members) + "}")
+
+
+@SCALARS.define("json_build_object", help="A JSON object from alternating keys and values.")
+def json_build_object(rules: Rules, *keys_and_values: Compiled) -> Compiled:
+    texts = [
+        to_json(rules, each) if position % 2 else as_text(each, rules)
+        for position, each in enumerate(keys_and_values)
+    ]
+    return call_with_nulls(_object, JSON, *texts)
+
+
+@SCALARS.define("jsonb_build_object", help="A jsonb object from alternating keys and values.")
+def jsonb_build_object(rules: Rules, *keys_and_values: Compiled) -> Compiled:
+    return _as_jsonb(json_build_object(rules, *keys_and_values))
+
+
+@AGGREGATES.define("json_agg", help="The values as a JSON array.")
+def json_agg(rules: Rules, value: Compiled) -> Aggregation:
+    separator = ", \n " if value.type.family is Family.RECORD else ", "
+    return Aggregation(
+        JSON,
+        to_json(rules, value),
+        lambda items, frame: _array(items, separator) if items else None,
+    )
+
+
+@AGGREGATES.define("jsonb_agg", help="The values as a jsonb array.")
+def jsonb_agg(rules: Rules, value: Compiled) -> Aggregation:
+    return Aggregation(
+        JSONB, to_jsonb(rules, value), lambda items, frame: _array(items) if items else None
+    )
+
+
+@scalar("jsonb_typeof", JSON, returns=TEXT, help="The same as json_typeof.")
+@scalar("json_typeof", JSON, returns=TEXT, help="object, array, string, number, boolean or null.")
+def json_typeof(json: str) -> str:
+    return _TYPE_NAMES.get(json_text.trimmed(json)[0], "number")
+
+
+@scalar("jsonb_array_length", JSON, returns=INT, help="The same as json_array_length.")
+@scalar("json_array_length", JSON, returns=INT, help="The number of items in a JSON array.")
+def json_array_length(json: str) -> int:
+    items = json_text.load(json)
+    if not isinstance(items, list):
+        raise invalid_argument(UNNUMBERED, "cannot get array length of a non-array")
+    return len(items)
+
+
+@scalar("jsonb_strip_nulls", JSONB, returns=JSONB, help="Without the members whose value is null.")
+def jsonb_strip_nulls(json: str) -> str:
+    def stripped(value: Value) -> Value:
+        if isinstance(value, dict):
+            return {key: stripped(each) for key, each in value.items() if each is not None}
+        return [stripped(each) for each in value] if isinstance(value, list) else value
+
+    return json_text.dump_jsonb(stripped(json_text.load(json)))
+
+
+@scalar(
+    "jsonb_set",
+    JSONB,
+    TEXT,
+    JSONB,
+    BOOLEAN,
+    returns=JSONB,
+    help="With the value at a path such as '{a,0}' set.",
+)
+def jsonb_set(json: str, path: str, value: str, create: bool = True) -> str:
+    if not (path.startswith("{") and path.endswith("}")):
+        raise invalid_argument(UNNUMBERED, f"{excerpt(path)} is not a path", "Write '{a,b}'.")
+    steps = [step.strip().strip('"') for step in path[1:-1].split(",") if step]
+    document = json_text.load(json)
+    if steps:
+        _set(document, steps, json_text.load(value), create)
+    return json_text.dump_jsonb(document)
+
+
+def _set(container: Value, steps: Sequence[str], value: Value, create: bool) -> None:
+    key: Value = steps[0]
+    if isinstance(container, list):
+        if not key.removeprefix("-").isdecimal() or len(key) > 10:
+            raise invalid_argument(UNNUMBERED, f"path element {excerpt(key)} is not an integer")
+        key = int(key)
+        exists = -len(container) <= key < len(container)
+    elif isinstance(container, dict):
+        exists = key in container
+    else:
+        return
+    if len(steps) > 1:
+        if exists:
+            _set(container[key], steps[1:], value, create)
+    elif exists or (create and isinstance(container, dict)):
+        container[key] = value
+    elif create:
+        container.insert(key, value)
