@@ -1,1 +1,1 @@
-"""The command line, the script runner and the prompt."""
+"""The command line: `script` reads input, `runner` runs it, `display` shows what comes back."""

@@ -1,0 +1,154 @@
+"""The command line. Flags that psql has mean what they mean there."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from dialogsql.engine.instance import Config
+from dialogsql.engine.notifications import DEFAULT_QUEUE_PAGES
+from dialogsql.repl.script.files import STANDARD_INPUT
+
+BAD_USAGE = 1
+
+
+class Script(NamedTuple):
+    text: str  # a file's name, or the SQL itself
+    is_file: bool = True
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_USAGE, f'dialogsql: error: {message}\nTry "dialogsql --help".\n')
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        print(f"dialogsql {version()}")
+        parser.exit()
+
+
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("dialogsql")
+
+
+def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="dialogsql",
+        usage="dialogsql [OPTION]... [FILE]...",
+        description="Run Service Broker and LISTEN/NOTIFY scripts on an in-memory instance. "
+        "With no script, at a terminal, open a prompt.",
+        epilog="Exit status: 0 no uncaught error, 1 bad usage or unreadable input, 3 an error.",
+        add_help=False,
+        allow_abbrev=False,
+    )
+    _add_input_flags(parser)
+    _add_instance_flags(parser)
+    _add_output_flags(parser)
+    parser.set_defaults(scripts=[], variables=[], options=[])
+    # argparse fills a positional only once, so each run of file names gets a pass of its own.
+    parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    arguments = parser.parse_args(sys.argv[1:] if argv is None else argv)
+    while arguments.rest:
+        first, *rest = arguments.rest
+        if first == "--":
+            arguments.scripts += map(_file, rest)
+            break
+        arguments.scripts = [*arguments.scripts, _file(first)]
+        parser.parse_args(rest, arguments)
+    return arguments
+
+
+def config_of(arguments: argparse.Namespace) -> Config:
+    return Config(
+        seed=arguments.seed,
+        skip_clock=arguments.clock != "real",
+        strict=arguments.strict,
+        manual_names=arguments.system_names == "manual",
+        notify_queue_pages=arguments.notify_queue_pages,
+    )
+
+
+def _add_input_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what to run").add_argument
+    script: dict[str, Any] = {"dest": "scripts", "action": "append"}
+    add("-c", "--command", **script, type=_sql, metavar="SQL", help="run SQL or a \\command")
+    add("-f", "--file", **script, type=_file, metavar="FILE", help="run a file (- is stdin)")
+    add("-l", "--list", dest="scripts", action="append_const", const=_sql("\\l"),
+        help="list the databases")  # fmt: skip
+    add("-i", "--interactive", action="store_true", help="open the prompt after the scripts")
+    add("--check", action="store_true", help="only parse the scripts")
+    add("--encoding", type=_encoding, metavar="NAME", help="the encoding of files, if unusual")
+    add("-d", "--dbname", default="master", metavar="NAME", help="the database to start in")
+    add("-v", "--set", "--variable", dest="variables", action="append", metavar="NAME=VALUE",
+        help="set a variable, such as ON_ERROR_STOP=1")  # fmt: skip
+    add("-1", "--single-transaction", action="store_true", help="run all as one transaction")
+    add("-X", "--no-psqlrc", "--no-rc", action="store_true", help="do not read ~/.dialogsqlrc")
+    add("-V", "--version", action=_ShowVersion, nargs=0, help="show the version")
+    add("-?", "-h", "--help", action="help", help="show this help")
+
+
+def _add_instance_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the instance").add_argument
+    add("--seed", type=int, metavar="N", help="fix GUIDs and the clock, so that runs repeat")
+    add("--clock", choices=("real", "skip"), help="by default, only scripts skip idle time")
+    add("--strict", action="store_true", help="hold the messages that SQL Server would hold")
+    add("--system-names", choices=("server", "manual"), default="server",
+        help="spell system message types with http://, or with the manual's https://")  # fmt: skip
+    add("--notify-queue-pages", type=_positive, default=DEFAULT_QUEUE_PAGES, metavar="N",
+        help="the size of the NOTIFY queue, in pages of 8 KB")  # fmt: skip
+
+
+def _add_output_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+
+    def shorthand(*flags: str, dest: str, setting: str, help: str) -> None:
+        add(*flags, dest=dest, action="append_const", const=setting, help=help)
+
+    def separator(*flags: str, option: str, help: str) -> None:
+        prefix = f"{option}=".__add__
+        add(*flags, dest="options", action="append", type=prefix, metavar="TEXT", help=help)
+
+    for flags, setting, summary in (
+        ("-q --quiet", "QUIET=on", "no command tags, banner or replies"),
+        ("-a --echo-all", "ECHO=all", "show each line of input"),
+        ("-e --echo-queries", "ECHO=queries", "show each statement before it runs"),
+        ("-b --echo-errors", "ECHO=errors", "show each statement that fails"),
+    ):
+        shorthand(*flags.split(), dest="variables", setting=setting, help=summary)
+    for flags, setting, summary in (
+        ("-A --no-align", "format=unaligned", "unaligned tables"),
+        ("--csv", "format=csv", "comma-separated values"),
+        ("--json", "format=json", "one JSON object a row"),
+        ("-t --tuples-only", "tuples_only=on", "rows only, with no header or footer"),
+        ("-x --expanded", "expanded=on", "each row as a record"),
+    ):
+        shorthand(*flags.split(), dest="options", setting=setting, help=summary)
+    separator("-F", "--field-separator", option="fieldsep", help="between unaligned fields")
+    separator("-R", "--record-separator", option="recordsep", help="between unaligned rows")
+    add("-P", "--pset", dest="options", action="append", metavar="OPTION=VALUE", help="as \\pset")
+    add("-o", "--output", metavar="FILE", help="send results to a file")
+
+
+def _sql(text: str) -> Script:
+    return Script(text, is_file=False)
+
+
+def _file(path: str) -> Script:
+    return Script(STANDARD_INPUT if path == "-" else path)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number above 0')
+    return int(text)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f'there is no text encoding "{name}"') from None
+    return name

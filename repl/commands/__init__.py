@@ -1,0 +1,1 @@
+"""Backslash commands and sqlcmd's. To add one, decorate a function with `table.command`."""

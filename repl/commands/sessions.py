@@ -1,0 +1,114 @@
+"""Commands that open, close and switch sessions, and that move the clock."""
+
+import re
+
+from dialogsql.engine.clock import MILLISECOND, MINUTE, SECOND
+from dialogsql.engine.errors import SqlError
+from dialogsql.interpreter.session import Session
+from dialogsql.repl.commands.table import Before, command
+from dialogsql.repl.script.words import unquoted_name
+from dialogsql.repl.shell import Shell
+from dialogsql.repl.signals import ShellError, StopInput
+
+_DURATION = re.compile(r"(\d{1,15}(?:\.\d*)?|\.\d+) ?(us|ms|s|m|min|h|d|)")
+_UNITS = {"us": 1, "ms": MILLISECOND, "": SECOND, "s": SECOND, "m": MINUTE, "min": MINUTE}
+_UNITS |= {"h": 60 * MINUTE, "d": 24 * 60 * MINUTE}
+_LAST_MOMENT = 253_370_764_800 * SECOND  # the start of the year 9999
+
+
+@command(
+    r"\session",
+    "[close] NAME",
+    "switch to a session, opening it if it is new; or close one",
+    before=Before.START,
+    completes="session",
+)
+def session(shell: Shell, name: str | None = None, closed: str | None = None) -> None:
+    runner = shell.runner
+    if name is None:
+        shell.printer.say(f"You are in {runner.current.client}.")
+    elif name == "close":
+        _close(shell, closed)
+    elif closed is not None:
+        raise ShellError(f'\\session: extra argument "{closed}"', "Quote a name that has spaces.")
+    else:
+        left = runner.current
+        runner.switch(unquoted_name(name))
+        wait = left.task and left.task.wait
+        if wait and left is not runner.current and not shell.is_typed:
+            shell.printer.remark(f"NOTICE:  waiting for {wait}\n", left.name)
+        if shell.is_typed:
+            shell.printer.reply(f"You are now in {runner.current.client}.")
+
+
+def _close(shell: Shell, name: str | None) -> None:
+    if name is None:
+        raise ShellError("\\session close: missing required argument", "Name the session.")
+    closed = _named_session(shell, name)
+    if closed is shell.runner.current:
+        message = f'cannot close "{closed.name}", which is the current session'
+        raise ShellError(message, "Switch to another first, or use \\c to connect it afresh.")
+    shell.runner.close(closed.name)
+
+
+def _named_session(shell: Shell, word: str) -> Session:
+    name = unquoted_name(word)
+    sessions = shell.runner.sessions
+    if name not in sessions:
+        known = ", ".join(sessions)
+        raise ShellError(f'there is no session "{name}"', f"The open sessions are: {known}.")
+    return sessions[name]
+
+
+@command(
+    r"\cancel",
+    "[NAME]",
+    "stop the statement that a session is running",
+    before=Before.START,
+    completes="session",
+)
+def cancel(shell: Shell, name: str | None = None) -> None:
+    target = shell.runner.current if name is None else _named_session(shell, name)
+    if not target.is_busy:
+        raise ShellError(f'session "{target.name}" is running nothing')
+    target.cancel()
+    shell.runner.settle()
+
+
+@command(r"\wait", "[NAME]", "wait until a session's statement ends", completes="session")
+def wait(shell: Shell, name: str | None = None) -> None:
+    target = shell.runner.current if name is None else _named_session(shell, name)
+    shell.runner.left_running.discard(target.task)
+    shell.runner.wait(target)
+
+
+@command(r"\c, \connect", "[DATABASE]", "connect this session afresh", completes="database")
+def connect(shell: Shell, database: str = "-") -> None:
+    runner = shell.runner
+    try:
+        runner.reconnect(
+            runner.current.database.name if database == "-" else unquoted_name(database)
+        )
+    except SqlError as cause:
+        shell.report(ShellError(f"\\connect: {cause.message}", cause.hint))
+        raise StopInput from None  # the rest would run in the wrong database
+    name = runner.current.database.name
+    shell.printer.reply(f'You are now connected to database "{name}" as user "dbo".')
+
+
+@command(r"\sleep", "5s", "move the clock forward at once (ms, s, m or h)")
+def sleep(shell: Shell, amount: str, unit: str = "") -> None:
+    text = f"{amount} {unit}".strip().rstrip(";")
+    found = _DURATION.fullmatch(text.lower())
+    if found is None:
+        raise ShellError(f'\\sleep: "{text}" is not a duration', "Write 500ms, 5s, 2m or 1h.")
+    duration = round(float(found[1]) * _UNITS[found[2]])
+    if shell.runner.server.engine.clock.now() + duration >= _LAST_MOMENT:
+        raise ShellError(f"\\sleep: {text} would take the clock past the year 9998")
+    shell.runner.sleep(duration)
+
+
+@command(r"\reset", "", "drop everything and start a fresh instance", before=Before.START)
+def reset(shell: Shell) -> None:
+    shell.reset(shell.runner.server.engine.config)
+    shell.printer.reply("This is a fresh instance.")

@@ -1,0 +1,104 @@
+r"""The one table of commands. Dispatch, \?, completion and suggestions all read it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from dialogsql.engine.suggestions import nearest
+from dialogsql.repl.script.splitter import Command
+from dialogsql.repl.script.words import words_of
+from dialogsql.repl.signals import ShellError
+
+if TYPE_CHECKING:
+    from dialogsql.repl.shell import Shell
+
+# A handler takes the shell and then one string for each word, so its signature says how many.
+Handler = Callable[..., None]
+
+# The modules of this package, in the order of \?, with their headings there.
+SECTIONS = {
+    "sessions": "Sessions and time",
+    "scripting": "Variables, files and conditions",
+    "formatting": "Formatting",
+}
+_TAKES_ANY_NUMBER = 0x04  # the flag of a code object that has *args
+
+
+class Before(Enum):
+    """What happens to the SQL that stands before a command."""
+
+    WAIT = auto()  # its finished statements run to their end
+    START = auto()  # they run, but may be left blocked
+    NOTHING = auto()  # the command itself decides
+
+
+class Definition(NamedTuple):
+    names: list[str]
+    usage: str
+    summary: str
+    handler: Handler
+    before: Before
+    completes: str | tuple[str, ...]  # a kind of name, or the words themselves
+    is_conditional: bool  # acts even in a branch that is being skipped
+
+    @property
+    def section(self) -> str:
+        return SECTIONS[self.handler.__module__.rpartition(".")[2]]
+
+    def call(self, shell: Shell, command: Command) -> None:
+        words = words_of(command, shell.variables)
+        code = self.handler.__code__
+        most = code.co_argcount - 1
+        usage = f"Usage: {command.name} {self.usage}".rstrip()
+        if len(words) < most - len(self.handler.__defaults__ or ()):
+            raise ShellError(f"{command.name}: missing required argument", usage)
+        if len(words) > most and not code.co_flags & _TAKES_ANY_NUMBER:
+            raise ShellError(f'{command.name}: extra argument "{words[most]}"', usage)
+        self.handler(shell, *words)
+
+
+_DEFINITIONS: dict[str, Definition] = {}
+
+
+def command(
+    names: str,
+    usage: str,
+    summary: str,
+    *,
+    before: Before = Before.WAIT,
+    completes: str | tuple[str, ...] = (),
+    is_conditional: bool = False,
+) -> Callable[[Handler], Handler]:
+    """`names` are separated by commas, and the first is the usual one."""
+
+    def define(handler: Handler) -> Handler:
+        aliases = names.split(", ")
+        definition = Definition(aliases, usage, summary, handler, before, completes, is_conditional)
+        _DEFINITIONS.update(dict.fromkeys(aliases, definition))
+        return handler
+
+    return define
+
+
+@cache
+def all_commands() -> dict[str, Definition]:
+    """By every name that each has."""
+    for module in SECTIONS:
+        import_module(f"{__package__}.{module}")
+    return _DEFINITIONS
+
+
+def find_command(name: str) -> Definition:
+    commands = all_commands()
+    # psql's + asks for more detail, and our listings always give all of it.
+    if found := commands.get(name) or commands.get(name.rstrip(";+")):
+        return found
+    if name.startswith(":"):
+        raise ShellError(f"sqlcmd's command {name.replace(':!', '!')} is not supported")
+    match = nearest(name, commands)
+    hint = "\\? lists the commands." if match is None else f"Did you mean {match}?"
+    raise ShellError(f"invalid command {name}", hint)

@@ -1,0 +1,1 @@
+"""From what sessions say to text on standard output and standard error."""

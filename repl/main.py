@@ -1,0 +1,168 @@
+"""The `dialogsql` command: set up a shell, run the scripts, perhaps open the prompt."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from dialogsql.engine.errors import SqlError
+from dialogsql.grammar.source import Source
+from dialogsql.interpreter.output import Failed, Warned
+from dialogsql.interpreter.recovery import unexpected
+from dialogsql.interpreter.server import Server
+from dialogsql.repl.arguments import BAD_USAGE, Script, config_of, parse_arguments
+from dialogsql.repl.commands.formatting import open_output
+from dialogsql.repl.display import messages
+from dialogsql.repl.display.console import Console
+from dialogsql.repl.display.options import PrintOptions
+from dialogsql.repl.display.printer import Printer
+from dialogsql.repl.runner import Runner
+from dialogsql.repl.script.files import STANDARD_INPUT
+from dialogsql.repl.script.variables import Variables
+from dialogsql.repl.shell import Shell
+from dialogsql.repl.signals import Quit, ShellError, StopInput
+
+SQL_ERROR = 3
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse_arguments(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    console = Console(sys.stdout, sys.stderr)
+    console.is_buffered = arguments.clock != "real"
+    printer = Printer(console, Variables(), PrintOptions())
+    try:
+        status = _run(arguments, printer)
+    except ShellError as error:
+        printer.remark(messages.shell_error_text(error, "dialogsql: "))
+        status = BAD_USAGE
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except Exception as cause:
+        printer.remark(messages.error_text(unexpected(cause)))
+        status = SQL_ERROR
+    console.redirect(None)
+    if console.failure is not None and not isinstance(console.failure, BrokenPipeError):
+        print(f"dialogsql: error: cannot write output: {console.failure.strerror}", file=sys.stderr)
+        return BAD_USAGE
+    return status
+
+
+def _run(arguments: argparse.Namespace, printer: Printer) -> int:
+    has_terminal = sys.stdin is not None and sys.stdin.isatty()
+    if arguments.interactive and not has_terminal:
+        raise ShellError("-i needs a terminal on standard input")
+    opens_prompt = arguments.interactive or (has_terminal and not arguments.scripts)
+    scripts = arguments.scripts or ([] if has_terminal else [Script(STANDARD_INPUT)])
+    _apply_settings(arguments, printer)
+    if arguments.check:
+        from dialogsql.repl.checker import count_errors
+
+        return SQL_ERROR if count_errors(scripts, printer, arguments.encoding) else 0
+
+    shell = _open_shell(arguments, printer)
+    try:
+        with suppress(StopInput), _canceling_on_interrupt(shell):
+            if not arguments.no_psqlrc:
+                _run_rc_file(shell)
+            _run_scripts(shell, scripts, arguments, opens_prompt)
+        if opens_prompt:
+            from dialogsql.repl.prompt.loop import Prompt
+
+            Prompt(shell, skips_time=arguments.clock == "skip").run()
+            return 0
+    except Quit:
+        if shell.is_interactive:
+            return 0
+    finally:
+        shell.runner.server.close()
+    return SQL_ERROR if shell.runner.error_count else 0
+
+
+def _apply_settings(arguments: argparse.Namespace, printer: Printer) -> None:
+    if printer.console.out.is_terminal:
+        printer.options.format = "rich"
+    for setting in arguments.variables:
+        name, equals, value = setting.partition("=")
+        if equals:
+            printer.variables.set(name, value)
+        else:
+            printer.variables.unset(name)
+    for setting in arguments.options:
+        name, equals, value = setting.partition("=")
+        printer.options.change(name, value if equals else None)
+    if arguments.output is not None:
+        printer.console.redirect(open_output(arguments.output))
+
+
+def _open_shell(arguments: argparse.Namespace, printer: Printer) -> Shell:
+    server = Server(config_of(arguments), printer.log)
+    try:
+        runner = Runner(server, printer, arguments.dbname)
+    except SqlError as cause:
+        hint = "An instance starts with only the system databases: CREATE DATABASE, then USE it."
+        raise ShellError(cause.message, hint) from None
+    shell = Shell(runner, printer, arguments.encoding)
+    printer.console.on_failure = lambda: shell.runner.interrupt()
+    return shell
+
+
+def _run_rc_file(shell: Shell) -> None:
+    path = os.path.expanduser(os.environ.get("DIALOGSQLRC") or "~/.dialogsqlrc")
+    if os.path.isfile(path):
+        try:
+            shell.run_file(path)
+        except ShellError as error:
+            shell.printer.remark(messages.shell_error_text(error, "dialogsql: "))
+
+
+def _run_scripts(
+    shell: Shell, scripts: Sequence[Script], arguments: argparse.Namespace, opens_prompt: bool
+) -> None:
+    if arguments.single_transaction and scripts:
+        shell.runner.current.control.begin(postgres=True)
+    first_session = shell.runner.current
+    for script in scripts:
+        if script.is_file:
+            shell.run_file(script.text)
+        else:
+            shell.run_text(script.text, pastes=False)
+    runner = shell.runner
+    if arguments.single_transaction and first_session.is_open and first_session.control.depth:
+        runner.switch(first_session.name)
+        runner.wait()
+        runner.intercept = lambda output: output if isinstance(output, Failed | Warned) else None
+        runner.run(Source("COMMIT;"))
+        runner.intercept = None
+    if opens_prompt:
+        runner.wait()  # the others may yet be unblocked from the prompt
+    else:
+        runner.wait_for_all()
+
+
+@contextmanager
+def _canceling_on_interrupt(shell: Shell) -> Iterator[None]:
+    """The first Ctrl-C cancels the statement and says where it was. A second does not wait."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        if shell.runner.must_stop or not (shell.inputs or shell.runner.is_busy):
+            raise KeyboardInterrupt
+        shell.runner.note_error()
+        shell.runner.interrupt()
+
+    usual = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,42 @@
+"""Reads a script as people save it: UTF-8, UTF-16 or Windows-1252, unless told otherwise."""
+
+import sys
+from pathlib import Path
+
+from dialogsql.repl.signals import ShellError
+
+STANDARD_INPUT = "<stdin>"
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODING_HINT = "If it is text, name its encoding with --encoding, such as --encoding cp1251."
+_DOS_END_OF_FILE = "\x1a"
+
+
+def read_script(path: str, encoding: str | None = None) -> str:
+    try:
+        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+    except (OSError, ValueError) as cause:
+        raise file_error(path, cause) from None
+    text = _decode(data, encoding)
+    if text is None or "\0" in text:
+        expected = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise ShellError(f"{path}: cannot be read as {expected} text", _ENCODING_HINT)
+    return text.removeprefix("\ufeff").removesuffix(_DOS_END_OF_FILE)
+
+
+def file_error(path: str, cause: Exception) -> ShellError:
+    return ShellError(f"{path}: {getattr(cause, 'strerror', None) or cause}")
+
+
+def _decode(data: bytes, encoding: str | None) -> str | None:
+    if encoding is not None:
+        try:
+            return data.decode(encoding)
+        except UnicodeError:
+            return None
+    from charset_normalizer import from_bytes
+
+    # With its defaults, this call takes some valid UTF-8 for a code page.
+    best = from_bytes(
+        data, cp_isolation=_USUAL_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    return None if best is None else str(best)

@@ -1,0 +1,188 @@
+"""Finds GO lines and commands in a script, and gathers the SQL between them.
+
+Nothing inside a string, a quoted name or a comment is special. The gathered text keeps the line
+breaks of its file, so that an error can name its line. Items come one at a time, because a command
+may set a variable that the rest of its line pastes.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dialogsql.grammar.source import LINE_BREAK, Source
+from dialogsql.repl.script.variables import REFERENCE, Variables
+
+_GO = re.compile(r"\s*(?:/\*[^*]*\*/\s*)?go(?:\s+(\d{1,18}))?\s*;?\s*(?:--.*|(/\*.*))?", re.I)
+_SQLCMD = re.compile(
+    r"\s*(?::(setvar|r|on\s+error|connect|out|error|exit|quit|reset|list|listvar|xml|perftrace)"
+    r"(?![\w:])|:?(!!))(.*)",
+    re.I,
+)
+_MARK = re.compile(
+    rf"""
+      (?P<plain>  --.* | :: )
+    | (?P<opener> (?<![\w@\#$])(?: [eE]' | \$(?:[^\W\d]\w*)?\$ ) | /\* | ['"\[] )
+    | (?P<reference> (?<![\w@\#$]){REFERENCE} )
+    | \\(?P<command> [^\s\\]* )
+      (?P<arguments> (?: '(?:[^'\\]|\\.)*+'? | "[^"]*+"? | [^\\'"]++ )*+ ) (?:\\\\)?
+    """,
+    re.VERBOSE,
+)
+# Most lines have nothing but code and whole plain strings, and one match can tell.
+_ORDINARY = re.compile(r"""(?: [^'"\[\\:$/-]++ | (?<![eE])'[^']*+' )*+""", re.VERBOSE)
+_COMMENT_MARK = re.compile(r"/\*|\*/")
+_ESCAPE_STRING_END = re.compile(r"(?:[^'\\]++|\\.|'')*+'")
+_QUOTED_ENDS = {
+    "'": re.compile(r"[^']*+'"),
+    '"': re.compile(r'[^"]*+"'),
+    "[": re.compile(r"(?:[^\]]++|\]\])*+\]"),
+    "e'": _ESCAPE_STRING_END,
+    "E'": _ESCAPE_STRING_END,
+}
+
+
+class Go(NamedTuple):
+    times: int
+
+
+class Command(NamedTuple):
+    name: str  # with its backslash, or with its colon if it is one of sqlcmd's
+    arguments: str  # as written
+
+
+def lines_of(text: str) -> list[str]:
+    lines = LINE_BREAK.split(text)
+    return lines if lines[-1] else lines[:-1]
+
+
+class Splitter:
+    """With no `variables`, nothing is pasted. With no `commands`, only GO is special."""
+
+    def __init__(
+        self, file: str | None = None, variables: Variables | None = None, *, commands: bool = True
+    ) -> None:
+        self.file = file
+        self.line_number = 0
+        self.is_skipping = False  # in a branch not taken, whose SQL is dropped
+        self.opener: str | None = None  # of the string, name or comment that is still open
+        self._variables = variables
+        self._finds_commands = commands
+        self._comment_depth = 0
+        self._pieces: list[str] = []
+        self._first_line = 1
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def peek(self) -> Source:
+        return Source(self.text, self.file, self._first_line)
+
+    def take(self, length: int | None = None) -> Source:
+        """Remove and return the gathered text, or its first `length` characters."""
+        text = self.text
+        taken = Source(text[:length], self.file, self._first_line)
+        rest = text[len(taken.text) :]
+        self._first_line += taken.text.count("\n")
+        self._pieces = [rest] if rest.strip() else []
+        return taken
+
+    def clear(self) -> None:
+        self._pieces = []
+        self.opener = None
+
+    def feed(self, line: str) -> Iterator[Go | Command]:
+        """Read the next line, which has no line break."""
+        self.line_number += 1
+        if self._variables is not None and "$(" in line:
+            line = self._variables.paste_sqlcmd(line)
+        if self.opener is not None:
+            yield from self._scan(line)
+        else:
+            # Joining files leaves each one's byte order mark at the start of a line.
+            yield from self._read_fresh_line(line.removeprefix("\ufeff"))
+        if self._pieces:
+            self._pieces.append("\n")
+
+    def _read_fresh_line(self, line: str) -> Iterator[Go | Command]:
+        if go := _GO.fullmatch(line):
+            yield Go(int(go[1] or 1))
+            yield from self._scan(go[2] or "")
+        elif _ORDINARY.fullmatch(line) and "!!" not in line:
+            self._gather(line)
+        elif command := self._sqlcmd_command(line):
+            yield command
+        else:
+            yield from self._scan(line)
+
+    def _sqlcmd_command(self, line: str) -> Command | None:
+        found = _SQLCMD.match(line) if self._finds_commands else None
+        if found is None:
+            return None
+        name = found[1] or found[2]
+        if self._variables is not None and self._variables.get(name) is not None:
+            return None  # a variable that happens to have the name of a command
+        return Command(":" + " ".join(name.lower().split()), found[3])
+
+    def _scan(self, line: str) -> Iterator[Command]:
+        gathered = position = 0
+        while True:
+            if self.opener is not None:
+                position = self._skip_quoted(self.opener, line, position)
+            mark = _MARK.search(line, position)
+            if mark is None:
+                break
+            position = mark.end()
+            if mark["opener"]:
+                self.opener = mark[0]
+                self._comment_depth = 1
+            elif mark["reference"] and self._variables is not None:
+                self._gather(line[gathered : mark.start()] + self._variables.paste(mark[0]))
+                gathered = position
+            elif mark["command"] is not None and self._finds_commands:
+                self._gather(line[gathered : mark.start()])
+                gathered = position
+                yield Command("\\" + mark["command"], mark["arguments"])
+            elif mark["command"] is not None:
+                position = mark.start() + 1
+        self._gather(line[gathered:])
+
+    def _skip_quoted(self, opener: str, line: str, position: int) -> int:
+        """Where the open thing ends, or the end of the line if it stays open."""
+        end = None
+        if opener == "/*":
+            end = self._comment_end(line, position)
+        elif opener in _QUOTED_ENDS:
+            found = _QUOTED_ENDS[opener].match(line, position)
+            end = found.end() if found else None
+        elif (start := line.find(opener, position)) >= 0:
+            end = start + len(opener)
+        if end is None:
+            return len(line)
+        self.opener = None
+        return end
+
+    def _comment_end(self, line: str, position: int) -> int | None:
+        for mark in _COMMENT_MARK.finditer(line, position):
+            self._comment_depth += 1 if mark[0] == "/*" else -1
+            if self._comment_depth == 0:
+                return mark.end()
+        return None
+
+    def _gather(self, text: str) -> None:
+        if self.is_skipping or not (self._pieces or text.strip()):
+            return
+        if not self._pieces:
+            self._first_line = self.line_number
+        self._pieces.append(text)
+
+
+def split_batches(text: str, file: str | None = None) -> Iterator[tuple[Source, Go | None]]:
+    """Cut text that may hold SQL only. Each part comes with the GO that ends it, if one does."""
+    splitter = Splitter(file, commands=False)
+    for line in lines_of(text):
+        for item in splitter.feed(line):
+            assert isinstance(item, Go)
+            yield splitter.take(), item
+    if splitter.text:
+        yield splitter.take(), None
