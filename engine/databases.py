@@ -49,4 +49,4 @@ class Database:
         self.objects = Namespace[SchemaObject]("object", version, first_id=1_000_001)
         self.types = Namespace[SchemaObject]("type", version)
         self.labels = Namespace[Label]("name", version, first_id=256)
-        self.broker = Directory(self, version)
+        self.broker = Directory(version)

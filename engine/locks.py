@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dialogsql.engine.transactions import Transaction
 
 DEADLOCK = 1205
+LOCK_TIMEOUT = 1222
 
 
 class Lockable:
@@ -46,10 +47,12 @@ class LockManager:
         self._lines: dict[Lockable, deque[tuple[Transaction, Task]]] = {}
         self.awaited: dict[Transaction, Lockable] = {}
 
-    def acquire(self, transaction: Transaction, thing: Lockable) -> bool:
+    def acquire(
+        self, transaction: Transaction, thing: Lockable, deadline: int | None = None
+    ) -> bool:
         """Lock `thing`. True means that others ran meanwhile, so earlier reads may be stale.
 
-        Raises 1205 for a deadlock and 1222 when the client's lock timeout passes.
+        Raises 1205 for a deadlock and 1222 at the deadline or the client's lock timeout.
         """
         holder = thing.holder
         if holder is transaction:
@@ -58,7 +61,7 @@ class LockManager:
             thing.holder = transaction
             transaction.locks.append(thing)
         else:
-            self._wait_in_line(transaction, thing)
+            self._wait_in_line(transaction, thing, deadline)
         if Locked in self._events.wanted:
             self._events.emit(Locked(transaction.client, thing))
         return holder is not None
@@ -67,7 +70,7 @@ class LockManager:
         """Outwait another holder without keeping the lock. True means that others ran."""
         if thing.holder is None or thing.holder is transaction:
             return False
-        self._wait_in_line(transaction, thing)
+        self._wait_in_line(transaction, thing, None)
         self.release(transaction, thing)
         return True
 
@@ -93,9 +96,13 @@ class LockManager:
         successor.locks.append(thing)
         self._scheduler.wake(task)
 
-    def _wait_in_line(self, transaction: Transaction, thing: Lockable) -> None:
+    def _wait_in_line(
+        self, transaction: Transaction, thing: Lockable, deadline: int | None
+    ) -> None:
         timeout = transaction.client.lock_timeout
-        deadline = None if timeout is None else self._clock.now() + timeout
+        if timeout is not None:
+            impatient = self._clock.now() + timeout
+            deadline = impatient if deadline is None else min(deadline, impatient)
         wait = Wait(f"the lock on {thing.describe()}", thing.holding_clients, thing, deadline)
         if timeout == 0:
             raise _timed_out(wait)
@@ -131,7 +138,7 @@ class LockManager:
 
 def _timed_out(wait: Wait) -> SqlError:
     return SqlError(
-        1222,
+        LOCK_TIMEOUT,
         "lock request timed out",
         sqlstate="55P03",
         detail=f"It was waiting for {wait}.",

@@ -1,0 +1,228 @@
+"""BEGIN DIALOG, SEND and MOVE CONVERSATION.
+
+Each locks its groups, checks all it can, and leaves an intent in the transaction. The far side
+learns nothing until the commit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from dialogsql.engine.broker import errors
+from dialogsql.engine.broker.endpoints import CAN_SEND, Dialog, Endpoint, Group, State
+from dialogsql.engine.broker.events import DialogBegun, Moved, Sent
+from dialogsql.engine.broker.handles import lock_open_endpoint
+from dialogsql.engine.broker.messages import Message
+from dialogsql.engine.broker.objects import Contract, MessageType, Service
+from dialogsql.engine.broker.timers import MAX_LIFETIME
+from dialogsql.engine.clock import SECOND
+from dialogsql.engine.databases import Database
+from dialogsql.engine.errors import SqlError
+from dialogsql.engine.guids import Guid
+from dialogsql.engine.transactions import Transaction
+
+if TYPE_CHECKING:
+    from dialogsql.engine.broker.broker import Broker
+    from dialogsql.engine.instance import Engine
+
+
+class DialogOptions(NamedTuple):
+    broker_instance: Guid | None = None
+    related_conversation: Guid | None = None
+    related_group: Guid | None = None
+    lifetime: int = MAX_LIFETIME  # seconds
+    is_encrypted: bool = False
+
+
+class Dialogs:
+    def __init__(self, engine: Engine, broker: Broker) -> None:
+        self._engine = engine
+        self._events = engine.events
+        self._broker = broker
+
+    def begin(
+        self,
+        transaction: Transaction,
+        service: Service,
+        far_service: str,
+        contract: Contract,
+        options: DialogOptions,
+    ) -> Endpoint:
+        """The target is not looked up yet, so a wrong name is no error here."""
+        if not 1 <= options.lifetime <= MAX_LIFETIME:
+            raise errors.out_of_range(8411, "LIFETIME", options.lifetime, MAX_LIFETIME)
+        group = self._lock_group_to_join(transaction, service, options)
+        guids = self._engine.guids
+        expires = self._engine.clock.now() + options.lifetime * SECOND
+        dialog = Dialog(guids.new(), expires, options.broker_instance, options.is_encrypted)
+        endpoint = Endpoint(
+            guids.new(), dialog, group, contract, far_service, transaction, is_initiator=True
+        )
+        transaction.changes.append(_Begin(self._broker, endpoint, options.lifetime < MAX_LIFETIME))
+        if DialogBegun in self._events.wanted:
+            self._events.emit(DialogBegun(transaction.client, endpoint))
+        return endpoint
+
+    def send(
+        self,
+        transaction: Transaction,
+        database: Database,
+        handle: Guid,
+        message_type: MessageType,
+        body: bytes | None,
+        unknown_handle_error: int = 8426,
+    ) -> None:
+        endpoint = lock_open_endpoint(transaction, database, handle, unknown_handle_error)
+        if endpoint.state not in CAN_SEND:
+            raise errors.wrong_state(8429, "SEND on", endpoint)
+        usage = endpoint.contract.usages.get(message_type.name)
+        if (
+            usage is None
+            or not (usage.by_initiator if endpoint.is_initiator else usage.by_target)
+            or message_type.signal is not None
+        ):
+            raise errors.outside_contract(message_type, endpoint)
+        settings = endpoint.queue.settings.get(transaction)
+        if settings.retains and not settings.is_on:
+            raise errors.queue_off(endpoint.queue, 9618)
+        message = Message(message_type, body or None, endpoint.send_sequence + endpoint.unsent)
+        transaction.changes.append(_Send(self._broker, endpoint, message, settings.retains))
+        if Sent in self._events.wanted:
+            self._events.emit(Sent(transaction.client, endpoint, message))
+
+    def send_to_many(
+        self,
+        transaction: Transaction,
+        database: Database,
+        handles: Sequence[Guid],
+        message_type: MessageType,
+        body: bytes | None,
+    ) -> None:
+        """All get the message, or none does."""
+        if len(set(handles)) < len(handles):
+            message = "one conversation handle is listed twice"
+            raise SqlError(8451, message, sqlstate=errors.INVALID_ARGUMENT)
+        savepoint = transaction.savepoint()
+        try:
+            for handle in handles:
+                self.send(transaction, database, handle, message_type, body, 8435)
+        except SqlError:
+            transaction.rollback_to(savepoint)
+            raise
+
+    def move(
+        self, transaction: Transaction, database: Database, handle: Guid, group_id: Guid
+    ) -> None:
+        lock_open_endpoint(transaction, database, handle)
+        group = _lock_group(transaction, database, group_id)
+        endpoint = lock_open_endpoint(transaction, database, handle)  # afresh, after any wait
+        if group is None:
+            raise SqlError(
+                8439,
+                f"conversation group {group_id} does not exist",
+                sqlstate=errors.UNDEFINED,
+                hint="A group exists while it has a dialog. RELATED_CONVERSATION_GROUP makes one.",
+            )
+        if group.service is not endpoint.service:
+            raise errors.foreign_group(8439, group_id, group.service.name, endpoint.service.name)
+        if endpoint.state not in CAN_SEND:
+            raise errors.wrong_state(8438, "MOVE", endpoint)
+        if (origin := endpoint.group) is not group:
+            transaction.changes.append(_Move(endpoint, group))
+            if Moved in self._events.wanted:
+                self._events.emit(Moved(transaction.client, endpoint, origin))
+
+    def _lock_group_to_join(
+        self, transaction: Transaction, service: Service, options: DialogOptions
+    ) -> Group:
+        database = service.database
+        group = None
+        if options.related_conversation is not None:
+            group = lock_open_endpoint(transaction, database, options.related_conversation).group
+        elif options.related_group is not None:
+            group = _lock_group(transaction, database, options.related_group)
+        if database.broker.services.get(transaction, service.name) is not service:
+            raise SqlError(208, f'service "{service.name}" was dropped', sqlstate=errors.UNDEFINED)
+        if group is None:
+            group = Group(options.related_group or self._engine.guids.new(), service)
+            transaction.lock(group)
+        if group.service is not service:
+            raise errors.foreign_group(9610, group.id, group.service.name, service.name)
+        return group
+
+
+def _lock_group(transaction: Transaction, database: Database, group_id: Guid) -> Group | None:
+    while (group := database.broker.groups.get(group_id)) is not None:
+        if not transaction.lock(group):
+            break
+    return group
+
+
+class _Begin:
+    __slots__ = ("_broker", "_endpoint", "_has_lifetime")
+
+    def __init__(self, broker: Broker, endpoint: Endpoint, has_lifetime: bool) -> None:
+        self._broker = broker
+        self._endpoint = endpoint
+        self._has_lifetime = has_lifetime
+
+    def apply(self) -> None:
+        self._endpoint.is_committed = True
+        if self._has_lifetime and self._endpoint.state is not State.REMOVED:
+            self._broker.timers.watch_lifetime(self._endpoint)
+
+    def discard(self) -> None:
+        self._broker.lifecycle.remove(self._endpoint)
+
+
+class _Send:
+    __slots__ = ("_broker", "_endpoint", "_message", "_retains")
+
+    def __init__(self, broker: Broker, endpoint: Endpoint, message: Message, retains: bool) -> None:
+        self._broker = broker
+        self._endpoint = endpoint
+        self._message = message
+        self._retains = retains
+        endpoint.unsent += 1
+
+    def apply(self) -> None:
+        endpoint = self._endpoint
+        endpoint.unsent -= 1
+        endpoint.send_sequence += 1
+        if endpoint.state is not State.CONVERSING:
+            if endpoint.state is State.REMOVED:
+                return
+            if endpoint.state is State.STARTED_OUTBOUND:
+                self._broker.lifecycle.set_state(endpoint, State.CONVERSING)
+        if self._retains:
+            endpoint.queue.retain_sent(endpoint, self._message)
+        self._broker.delivery.transmit(endpoint, self._message)
+
+    def discard(self) -> None:
+        self._endpoint.unsent -= 1
+
+
+class _Move:
+    """Until the commit the endpoint is in both groups, and the mover holds both locks."""
+
+    def __init__(self, endpoint: Endpoint, destination: Group) -> None:
+        self._endpoint = endpoint
+        self._origin = endpoint.group
+        self._earlier_origin = endpoint.moved_from
+        destination.add(endpoint)
+        endpoint.moved_from = endpoint.moved_from or endpoint.group
+        endpoint.group = destination
+
+    def apply(self) -> None:
+        self._origin.remove(self._endpoint)
+        self._endpoint.moved_from = None
+
+    def discard(self) -> None:
+        endpoint = self._endpoint
+        if endpoint.state is State.REMOVED:
+            self._origin.remove(endpoint)
+            return
+        endpoint.group.remove(endpoint)
+        endpoint.group = self._origin
+        endpoint.moved_from = self._earlier_origin
