@@ -56,6 +56,7 @@ class Function(Generic[Result]):
     ) -> None:
         self.name = name
         self.help = help
+        self.module = definition.__module__
         self._definition = definition
         self._hidden = hidden  # leading Python parameters that SQL does not see
         self._build = build

@@ -162,7 +162,7 @@ def _decimal_result(symbol: str, winner: SqlType, left: Compiled, right: Compile
 def shift(number: Compiled, places: Compiled, *, to_left: bool) -> Compiled:
     """`<<` and `>>`, which fill with zeros and never overflow."""
     width = 8 * FIXED_SIZES[number.type.name]
-    mask = 2**width - 1
+    mask = (1 << width) - 1
     _, high = INTEGER_RANGES[number.type.name]
 
     def shifted(value: int, count: int) -> int:

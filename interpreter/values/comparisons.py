@@ -57,8 +57,14 @@ _EXACT_NUMBERS = (Family.BIT, Family.INTEGER, Family.DECIMAL, Family.MONEY)
 
 def comparison_type(left: SqlType, right: SqlType) -> SqlType:
     """The type in which values of these two types are compared."""
+    if left.fields and right.fields and _shape(left) != _shape(right):
+        raise type_error(206, "rows with different columns cannot be compared")
     result = common_type([left, right])
     return NUMERIC if result.family is Family.DECIMAL else result
+
+
+def _shape(record_type: SqlType) -> list[Family]:
+    return [field_type.family for _, field_type in record_type.fields]
 
 
 def _conversion_target(source: SqlType, target: SqlType) -> SqlType:

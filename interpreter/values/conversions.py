@@ -18,6 +18,7 @@ from dialogsql.interpreter.values.types import (
     INT,
     MAX,
     TEXT,
+    Collation,
     Family,
     SqlType,
     Value,
@@ -57,8 +58,10 @@ def column_converter(
         return converter(source, target, explicit=False, warn=warn)
     length = target.length or 0
     padding = " " if target.family is Family.STRING else b"\0"
+    whole = _full_length(Request(source, target, None, warn), explicit=False)
 
-    def check(value: Value) -> Value:
+    def check(given: Value) -> Value:
+        value = whole(given) if whole else given
         if len(value) > length and len(value.rstrip(padding)) > length:
             shown = excerpt(value if isinstance(value, str) else "0x" + value[:40].hex().upper())
             message = f'value too long for column "{column}", which is {target}'
@@ -66,8 +69,7 @@ def column_converter(
             raise SqlError(2628, message, sqlstate="22001", detail=detail)
         return value
 
-    whole = _full_length(Request(source, target, None, warn), explicit=False)
-    return _passing_null(_then(_then(whole, check), _resizer(source, target, whole)))
+    return _passing_null(_resized(check, source, target))
 
 
 def convert(operand: Compiled, target: SqlType, rules: Rules) -> Compiled:
@@ -85,6 +87,8 @@ def cast(
     lenient: bool = False,
 ) -> Compiled:
     """CAST and CONVERT; if `lenient`, TRY_CAST and TRY_CONVERT."""
+    if target.family is Family.STRING and operand.type.collation > Collation.EXACT:
+        target = replace(target, collation=operand.type.collation)
 
     def step_for(style_number: int | None) -> Step | None:
         step = _step(Request(operand.type, target, style_number, rules.warn), explicit=True)
@@ -133,8 +137,7 @@ def _step(request: Request, explicit: bool) -> Step | None:
         return None
     if source.family is Family.VARIANT and explicit:
         return _from_variant(request)
-    whole = _full_length(request, explicit)
-    return _then(whole, _resizer(source, target, whole))
+    return _resized(_full_length(request, explicit), source, target)
 
 
 def _full_length(request: Request, explicit: bool) -> Step | None:
@@ -152,53 +155,39 @@ def _full_length(request: Request, explicit: bool) -> Step | None:
 def _from_variant(request: Request) -> Step:
     def step(value: Value) -> Value:
         source = type_of(value)
-        if source.family is Family.STRING:
-            source = replace(source, length=MAX)
         actual = _step(request._replace(source=source), explicit=True)
         return actual(value) if actual else value
 
     return step
 
 
-def _resizer(source: SqlType, target: SqlType, whole: Step | None) -> Step | None:
-    """What makes a string or a binary as long as its type says."""
+def _resized(whole: Step | None, source: SqlType, target: SqlType) -> Step | None:
+    """Follow a step with what makes its string or binary as long as the target says."""
     length = target.length
     if length is None or length == MAX:
-        return None
+        return whole
     is_text = target.family is Family.STRING
     padding = " " if is_text else b"\0"
     padded_to = length if target.is_padded else 0
+    if whole is None:
+        if not padded_to and source.length is not None and 0 <= source.length <= length:
+            return None
+        return lambda value: value[:length].ljust(padded_to, padding)
     if not is_text and (source.is_number or source.is_temporal or source.family is Family.BIT):
-        return lambda data: data[-length:].rjust(padded_to, padding)
-    if source.family in _TOO_LONG and (is_text or source.family is Family.XML):
-        return _all_or_nothing(source, target, length)
-    if padded_to:
-        return lambda value: value[:length].ljust(length, padding)
-    if whole is None and source.length is not None and 0 <= source.length <= length:
-        return None
-    return lambda value: value[:length]
-
-
-def _all_or_nothing(source: SqlType, target: SqlType, length: int) -> Step:
+        return lambda value: whole(value)[-length:].rjust(padded_to, padding)
+    if source.family not in _TOO_LONG or not (is_text or source.family is Family.XML):
+        return lambda value: whole(value)[:length].ljust(padded_to, padding)
     stars = source.name in ("tinyint", "smallint", "int") and not target.is_unicode
-    padded = target.is_padded
 
-    def resize(value: Value) -> Value:
-        if len(value) > length:
+    def all_or_nothing(value: Value) -> Value:
+        result = whole(value)
+        if len(result) > length:
             if not stars:
                 raise overflow(target, _TOO_LONG[source.family])
-            value = "*"
-        if padded:
-            return value.ljust(length, " " if isinstance(value, str) else b"\0")
-        return value
+            result = "*"
+        return result.ljust(padded_to, padding)
 
-    return resize
-
-
-def _then(first: Step | None, second: Step | None) -> Step | None:
-    if first is None or second is None:
-        return first or second
-    return lambda value: second(first(value))
+    return all_or_nothing
 
 
 def _passing_null(step: Step | None) -> Step | None:

@@ -8,9 +8,17 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
 from dialogsql.engine.errors import SqlError, unsupported
-from dialogsql.interpreter.values.datetimes import DAY_ZERO, fit_moment
+from dialogsql.interpreter.values.datetimes import DAY_ZERO, as_utc, fit_moment
 from dialogsql.interpreter.values.failures import excerpt, unconvertible
-from dialogsql.interpreter.values.types import DATETIME, INTERVAL, SMALLDATETIME, SqlType, Value
+from dialogsql.interpreter.values.types import (
+    DATETIME,
+    DATETIMEOFFSET,
+    INTERVAL,
+    SMALLDATETIME,
+    Family,
+    SqlType,
+    Value,
+)
 
 MONTHS = (
     "January",
@@ -61,6 +69,8 @@ _SECONDS_IN = {
 
 
 def read_moment(text: str, target: SqlType, style: int | None = None) -> Value:
+    if style == 127 and target.family is Family.DATETIME:
+        return fit_moment(as_utc(read_moment(text, DATETIMEOFFSET)), target)
     stripped = text.strip()
     is_old_type = target in (DATETIME, SMALLDATETIME)
     number = 295 if target == SMALLDATETIME else 241

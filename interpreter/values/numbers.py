@@ -185,4 +185,4 @@ def float_text(number: float, style: int) -> str:
 def money_text(amount: Decimal, style: int) -> str:
     if style in (2, 126):
         return decimal_text(amount)
-    return format(EXACT.quantize(amount, unit(2)), "f" if style == 0 else ",f")
+    return format(EXACT.quantize(amount, unit(2)), ",f" if style == 1 else "f")

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from dialogsql.interpreter.values import arithmetic, datetimes, json_text, numbers
+from dialogsql.interpreter.values import arithmetic, datetimes, json_operators, numbers
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, constant
 from dialogsql.interpreter.values.conversions import as_text, convert
 from dialogsql.interpreter.values.failures import (
@@ -21,7 +21,6 @@ from dialogsql.interpreter.values.types import (
     DATETIME,
     INT,
     INTERVAL,
-    JSON,
     JSONB,
     MAX,
     NVARCHAR_MAX,
@@ -49,7 +48,9 @@ def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compil
     if symbol == "||":
         return _pipes(left, right, rules)
     if symbol in ("->", "->>"):
-        return _arrow(symbol, left, right, rules)
+        return json_operators.member(left, right, rules, as_text=symbol == "->>")
+    if symbol == "-" and left.type == JSONB:
+        return json_operators.without(left, right, rules)
     winner = higher_type(left.type, right.type)
     if winner.family is Family.NULL:
         return constant(None, INT)
@@ -111,9 +112,9 @@ def unary(symbol: str, operand: Compiled, rules: Rules) -> Compiled:
 def _concatenation(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
     """Unless one side is (max), the result is cut at 8,000 bytes, as in SQL Server."""
     winner = common_type([left.type, right.type])
-    if {left.type.family, right.type.family} == {Family.STRING, Family.BINARY}:
+    if {left.type.family, right.type.family} - {winner.family, Family.NULL}:
         message = f"operator + does not apply to {left.type.name} and {right.type.name}"
-        raise type_error(402, message, "CAST the binary value to varchar or nvarchar first.")
+        raise type_error(402, message, "CAST both to varchar or nvarchar first.")
     lengths = left.type.length or 1, right.type.length or 1
     if MAX in lengths:
         return _joined(left, right, varying(winner, MAX))
@@ -135,43 +136,12 @@ def _joined(left: Compiled, right: Compiled, result_type: SqlType) -> Compiled:
 def _pipes(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
     if left.type.family is right.type.family is Family.BINARY:
         return _joined(left, right, varying(left.type, MAX))
-    # PostgreSQL reads a literal beside a jsonb as jsonb, and any other string as text.
-    sides = (left, right)
-    if JSONB in (left.type, right.type) and all(
-        side.type == JSONB or (side.constant and _is_json_container(side)) for side in sides
-    ):
-        return apply(_merge_jsonb, JSONB, *(convert(side, JSONB, rules) for side in sides))
+    if json_operators.are_jsonb(left, right):
+        return json_operators.merge(left, right, rules)
     result_type = TEXT
     if left.type.is_unicode or right.type.is_unicode:
         result_type = NVARCHAR_MAX
     return _joined(as_text(left, rules), as_text(right, rules), result_type)
-
-
-def _is_json_container(side: Compiled) -> bool:
-    return side.type.name == "varchar" and (side.value or "").lstrip().startswith(("{", "["))
-
-
-def _merge_jsonb(left: str, right: str) -> str:
-    one, other = json_text.load(left), json_text.load(right)
-    if isinstance(one, dict) and isinstance(other, dict):
-        return json_text.dump_jsonb(one | other)
-    as_lists = [each if isinstance(each, list) else [each] for each in (one, other)]
-    return json_text.dump_jsonb(as_lists[0] + as_lists[1])
-
-
-def _arrow(symbol: str, document: Compiled, key: Compiled, rules: Rules) -> Compiled:
-    """`->` gives a member as JSON, and `->>` as text."""
-    if document.type.family is not Family.JSON:
-        document = convert(document, JSON, rules)
-    if key.type.family is not Family.INTEGER:
-        key = convert(key, TEXT, rules)
-
-    def member(text: str, wanted: str | int) -> str | None:
-        parts = {each.key: each.text for each in json_text.members(json_text.trimmed(text))}
-        found = parts.get(wanted + len(parts) if isinstance(wanted, int) and wanted < 0 else wanted)
-        return json_text.unquote(found) if found and symbol == "->>" else found
-
-    return apply(member, TEXT if symbol == "->>" else document.type, document, key)
 
 
 def _with_time(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled | None:

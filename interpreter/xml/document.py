@@ -24,7 +24,8 @@ class Xml:
     __slots__ = ("_root", "_text")
 
     def __init__(self, content: "str | _Element") -> None:
-        self._text, self._root = (content, None) if isinstance(content, str) else (None, content)
+        self._text = content if isinstance(content, str) else None
+        self._root = None if isinstance(content, str) else content
 
     @property
     def text(self) -> str:

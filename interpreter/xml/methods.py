@@ -11,15 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dialogsql.engine.broker.system_names import MANUAL_SPELLING_WARNING
 from dialogsql.engine.errors import SqlError, unsupported
-from dialogsql.interpreter.values import datetimes, numbers
-from dialogsql.interpreter.values.compiled import Compiled, RowSource, Rules, apply
+from dialogsql.interpreter.values import numbers
+from dialogsql.interpreter.values.compiled import Compiled, RowSource, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import cast
-from dialogsql.interpreter.values.date_reading import read_moment
 from dialogsql.interpreter.values.failures import excerpt, type_error
 from dialogsql.interpreter.values.for_json import markup_text
 from dialogsql.interpreter.values.types import (
     BIT,
-    DATETIMEOFFSET,
     NVARCHAR_MAX,
     VARBINARY_MAX,
     XML,
@@ -102,7 +100,7 @@ class _Query:
         element, first_step, position = _starting_point(document)
         if first_step not in self._paths:
             self._paths[first_step] = self._compile(first_step)
-        variables = {
+        variables: dict[str, Value] = {
             name: [] if (value := reference.evaluate(frame)) is None else value
             for name, reference in self._references.items()
         }
@@ -228,7 +226,7 @@ def _typed(text: Compiled, target: SqlType, rules: Rules) -> Compiled:
     if target.family is Family.BINARY:
         text = apply(_from_base64, VARBINARY_MAX, text)
     elif target.family is Family.DATETIME:
-        return apply(lambda written: _from_xml_time(written, target), target, text)
+        return cast(text, target, rules, style=literal(127))  # XML's own form, with a zone
     elif target.family is not Family.STRING:
         text = apply(str.strip, NVARCHAR_MAX, text)
     return cast(text, target, rules)
@@ -239,10 +237,6 @@ def _from_base64(text: str) -> bytes | None:
         return base64.b64decode("".join(text.split()), validate=True)
     except ValueError:
         return None
-
-
-def _from_xml_time(text: str, target: SqlType) -> Value:
-    return datetimes.fit_moment(datetimes.as_utc(read_moment(text, DATETIMEOFFSET)), target)
 
 
 def nodes(
