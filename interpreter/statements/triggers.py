@@ -1,0 +1,88 @@
+"""CREATE, ALTER, DROP, ENABLE and DISABLE TRIGGER."""
+
+from copy import copy
+
+from dialogsql.engine.errors import SqlError, unsupported
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.handlers import command, drops, mode_tag
+from dialogsql.interpreter.names import (
+    checked_length,
+    define_object,
+    find_object,
+    object_to_drop,
+    remove_object,
+)
+from dialogsql.interpreter.places import at
+from dialogsql.interpreter.routines import body_of
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.tables.altering import locked_table
+from dialogsql.interpreter.tables.catalog import Table
+from dialogsql.interpreter.tables.shapes import bad_definition
+from dialogsql.interpreter.tables.triggers import Trigger, triggers_of
+
+
+@command(nodes.CreateTrigger, mode_tag("TRIGGER"))
+def create_trigger(node: nodes.CreateTrigger, scope: Scope, frame: Frame) -> None:
+    found = find_object(node.table, scope)
+    if found is not None and found.noun == "view":
+        raise at(node.table.span, unsupported("a trigger on a view"))
+    table = locked_table(node.table, scope, 8197)
+    if table.is_temporary:
+        raise bad_definition(node.table, 167, "a temporary table cannot have a trigger", "42809")
+    if (node.name.schema or table.schema).lower() != table.schema.lower():
+        raise bad_definition(node.name, 2103, "a trigger must be in the schema of its table")
+    trigger = Trigger(table.database, table.schema, checked_length(node.name))
+    trigger.definition = node
+    trigger.body = node.body
+    trigger.parent_id = table.object_id
+    trigger.table_key = table.key
+    trigger.timing = node.timing
+    trigger.events = node.events
+    _refuse_clash(trigger, table, node, scope)
+    define_object(trigger, node.mode, scope)
+    body_of(trigger, scope.session)
+
+
+def _refuse_clash(trigger: Trigger, table: Table, node: nodes.CreateTrigger, scope: Scope) -> None:
+    namesake = table.database.objects.get(scope.transaction, trigger.key)
+    if node.mode != "CREATE" and isinstance(namesake, Trigger) and namesake.table_key != table.key:
+        raise bad_definition(node.table, 2110, f'trigger "{trigger.name}" is on another table')
+    for other in triggers_of(table, scope.transaction):
+        shared = other.events & trigger.events
+        if other is not namesake and shared and other.timing == trigger.timing == "INSTEAD OF":
+            message = f'table "{table.name}" already has an INSTEAD OF {min(shared)} trigger'
+            raise bad_definition(node.name, 2111, f'{message}, "{other.name}"')
+
+
+@drops("TRIGGER")
+def drop_trigger(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
+    table = None if node.on is None else find_object(node.on, scope)
+    if table is not None:
+        name = nodes.Name(name.span, (table.database.name, table.schema, name.name))
+    trigger = object_to_drop(name, scope, Trigger, if_exists=node.if_exists)
+    if trigger is None:
+        return
+    if node.on is None or (table is not None and trigger.parent_id == table.object_id):
+        remove_object(trigger, scope)
+    elif not node.if_exists:
+        raise _not_on_table(name, node.on, 3701)
+
+
+@command(
+    nodes.EnableTriggers, lambda node, _: "ENABLE TRIGGER" if node.enable else "DISABLE TRIGGER"
+)
+def enable_triggers(node: nodes.EnableTriggers, scope: Scope, frame: Frame) -> None:
+    table = locked_table(node.table, scope, 1088)
+    triggers = {each.name.lower(): each for each in triggers_of(table, scope.transaction)}
+    for name in node.names:
+        if name.name.lower() not in triggers:
+            raise _not_on_table(name, node.table, 4920)
+    for key in [name.name.lower() for name in node.names] or triggers:
+        changed = copy(triggers[key])
+        changed.is_enabled = node.enable
+        table.database.objects.put(scope.transaction, changed.key, changed)
+
+
+def _not_on_table(name: nodes.Name, table: nodes.Name, number: int) -> SqlError:
+    return bad_definition(name, number, f'table "{table}" has no trigger "{name.name}"', "42704")

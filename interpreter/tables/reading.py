@@ -1,0 +1,142 @@
+"""Stored rows as a query sees them: a table, a table variable, or a trigger's inserted and deleted.
+
+A plain read takes a snapshot and never waits. A row "with a handle" has one more, hidden, element:
+the engine's row, by which it can be locked and changed.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from typing import NamedTuple
+
+from dialogsql.engine.errors import SqlError
+from dialogsql.engine.tables import RetiredError, Row, Values
+from dialogsql.engine.transactions import Transaction
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.names import find_object
+from dialogsql.interpreter.places import compile_error
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.tables.catalog import Storage, Table
+from dialogsql.interpreter.tables.shapes import Key, Shape
+from dialogsql.interpreter.tables.triggers import Trigger
+from dialogsql.interpreter.tables.variables import storage_of
+from dialogsql.interpreter.values.types import Value
+
+
+class Lookup(NamedTuple):
+    """Finds the rows in which these columns have the given values, without a scan."""
+
+    columns: tuple[int, ...]
+    rows: Callable[[Frame, Sequence[Value]], list[Values]]
+
+
+class Stored:
+    def __init__(
+        self, shape: Shape, storage: Callable[[Frame], Storage], table: Table | None = None
+    ) -> None:
+        self.name = shape.name
+        self.shape = shape
+        self.columns = shape.names_and_types
+        self.storage = storage
+        self.table = table
+        self._has_handles = False
+        self._skips_locked = False
+
+    def with_handles(self) -> "Stored":
+        handled = copy(self)
+        handled._has_handles = True
+        return handled
+
+    def locking(self, hints: Sequence[str]) -> "Locking | None":
+        takes_locks = "UPDLOCK" in hints or "XLOCK" in hints
+        if self.table is None or not (takes_locks or "READPAST" in hints):
+            return None
+        handled = self.with_handles()
+        handled._skips_locked = "READPAST" in hints
+        return Locking(handled, takes_locks)
+
+    def rows(self, frame: Frame) -> list[Values]:
+        store, _, private = self.storage(frame)
+        transaction = private or frame.session.transaction
+        if self._has_handles:
+            return self._handled(store.scan(transaction), transaction)
+        return store.values(transaction)
+
+    @property
+    def lookups(self) -> list[Lookup]:
+        keys = [each for each in enumerate(self.shape.keys) if each[1].where is None]
+        keys.sort(key=lambda each: not each[1].is_unique)
+        return [self._lookup(number, key) for number, key in keys]
+
+    def _lookup(self, number: int, key: Key) -> Lookup:
+        def rows(frame: Frame, values: Sequence[Value]) -> list[Values]:
+            if None in values:
+                return []
+            store, _, private = self.storage(frame)
+            transaction = private or frame.session.transaction
+            found = store.indexes[number].find(transaction, key.of_values(values))
+            if self._has_handles:
+                return self._handled(found, transaction)
+            return [values for _, values in found]
+
+        return Lookup(key.columns, rows)
+
+    def _handled(self, found: list[tuple[Row, Values]], transaction: Transaction) -> list[Values]:
+        if self._skips_locked:
+            found = [each for each in found if each[0].holder in (None, transaction)]
+        return [(*values, row) for row, values in found]
+
+
+class Locking(NamedTuple):
+    """What UPDLOCK, XLOCK and READPAST ask of a query."""
+
+    stored: Stored
+    takes_locks: bool
+
+    def lock(self, frame: Frame, rows: Iterable[Sequence[Value]]) -> bool:
+        """Lock the rows that the query chose. True means that it must choose again."""
+        if not self.takes_locks:
+            return False
+        transaction = frame.session.transaction
+        try:
+            self.stored.storage(frame).store.claim(transaction)
+        except RetiredError:
+            message = f'table "{self.stored.name}" was changed while this query waited for it'
+            raise SqlError(539, message, sqlstate="40001", hint="Run the query again.") from None
+        return lock_rows(transaction, rows)
+
+
+def lock_rows(transaction: Transaction, rows: Iterable[Sequence[Value]]) -> bool:
+    """Lock rows that have handles. True means that what was read of them may be out of date."""
+    for read in rows:
+        row: Row | None = read[-1]
+        # An outer join may have found no row.
+        if row is not None and (transaction.lock(row) or row.pending != tuple(read[:-1])):
+            return True
+    return False
+
+
+def find_stored(name: nodes.Name | nodes.Variable, scope: Scope) -> Stored | None:
+    if isinstance(name, nodes.Variable):
+        return _table_variable(name, scope)
+    key = str(name).lower()
+    if isinstance(scope.routine, Trigger) and key in ("inserted", "deleted"):
+        shape = scope.routine.table(scope.transaction).shape.without_keys()
+        return Stored(shape, lambda frame: storage_of(key, shape, frame))
+    table = find_object(name, scope)
+    return stored_table(table) if isinstance(table, Table) else None
+
+
+def stored_table(table: Table) -> Stored:
+    storage = table.storage
+    return Stored(table.shape, lambda frame: storage, table)
+
+
+def _table_variable(variable: nodes.Variable, scope: Scope) -> Stored:
+    definition = scope.table_variables.get(variable.key)
+    if definition is None:
+        message = f"{variable.name} is not a table variable"
+        hint = f"DECLARE {variable.name} TABLE (...) first."
+        raise compile_error(variable, 1087, message, "42P01", hint, severity=15)
+    shape = Shape(variable.name, definition, scope)
+    return Stored(shape, lambda frame: storage_of(variable.key, shape, frame))

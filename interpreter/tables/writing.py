@@ -1,0 +1,230 @@
+"""The one path by which rows change, whatever statement asked.
+
+The statement has found and locked its rows, and worked out their new values. From there the order
+is fixed: an INSTEAD OF trigger, or else row rules, the writes, unique keys, foreign keys with
+their actions, OUTPUT, and AFTER triggers. An error anywhere fails the whole statement.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from dialogsql.engine.tables import DuplicateKeyError, RetiredError, RowStore, Values
+from dialogsql.engine.transactions import Transaction
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.handlers import Action
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.session import Session
+from dialogsql.interpreter.tables.catalog import Storage, Table
+from dialogsql.interpreter.tables.foreign_keys import Link, links_from, links_to
+from dialogsql.interpreter.tables.reading import Stored
+from dialogsql.interpreter.tables.row_rules import RowRules
+from dialogsql.interpreter.tables.shapes import Shape
+from dialogsql.interpreter.tables.triggers import Firing, RowChange, Trigger, triggers_of
+from dialogsql.interpreter.tables.violations import duplicate_key, still_referenced
+
+T = TypeVar("T")
+
+# Shows the changes to OUTPUT clauses.
+Report = Callable[[Frame, Sequence[RowChange]], None]
+
+
+class Writer:
+    """Everything that follows from changing one table, compiled for one session."""
+
+    def __init__(self, shape: Shape, scope: Scope, table: Table | None = None) -> None:
+        self.session = scope.session
+        self.catalog_number = scope.session.engine.catalog_version.number
+        self.shape = shape
+        self.rules = RowRules(shape, scope)
+        self._scheduler = scope.session.engine.scheduler
+        self._parents: list[Link] = []
+        self._children: list[Link] = []
+        self._triggers: list[Trigger] = []
+        if table is not None and not table.is_temporary:
+            transaction = scope.transaction
+            self._parents = [each for each in links_from(table, transaction) if each.is_enforced]
+            self._children = [each for each in links_to(table, transaction) if each.is_enforced]
+            self._triggers = [each for each in triggers_of(table, transaction) if each.is_enabled]
+
+    def open(self, storage: Storage) -> Transaction:
+        """Comes first in a statement. Gives the transaction that its locks and changes go in."""
+        if storage.private is not None:
+            return storage.private
+        if storage.store.claim(self.session.transaction):
+            raise RetiredError  # the DDL may have added a trigger or a foreign key
+        return self.session.transaction
+
+    def triggers(self, timing: str, event: str) -> list[Trigger]:
+        return [
+            trigger
+            for trigger in self._triggers
+            if trigger.timing == timing
+            and event in trigger.events
+            and not trigger.is_running(self.session)
+        ]
+
+    def has_triggers(self, event: str) -> bool:
+        return any(event in trigger.events for trigger in self._triggers)
+
+    def is_replaced(self, event: str) -> bool:
+        return bool(self._triggers and self.triggers("INSTEAD OF", event))
+
+    def apply(self, frame: Frame, storage: Storage, firing: Firing, report: Report | None) -> None:
+        is_replaced = self.is_replaced(firing.event)
+        transaction = storage.private or self.session.transaction
+        try:
+            if not is_replaced:
+                self._write(storage.store, transaction, firing.changes)
+                if self._parents or self._children:
+                    self._keep_references(frame, firing.changes)
+            if report is not None:
+                report(frame, firing.changes)
+        except BaseException:
+            if storage.private is not None:
+                storage.private.rollback()
+            raise
+        if storage.private is not None:
+            storage.private.commit()
+        if self._triggers:
+            for trigger in self.triggers("INSTEAD OF" if is_replaced else "AFTER", firing.event):
+                trigger.fire(firing, self.session)
+
+    def _write(
+        self, store: RowStore, transaction: Transaction, changes: Sequence[RowChange]
+    ) -> None:
+        sharing_a_key: list[Values] = []
+        try:
+            for row, _, new in changes:
+                self._scheduler.scan_step()
+                if new is not None:
+                    self.rules.check(new)
+                if row is None:
+                    assert new is not None
+                    store.insert(transaction, new)
+                elif store.write(transaction, row, new) and new is not None:
+                    sharing_a_key.append(new)
+            for values in sharing_a_key:
+                store.check_unique(transaction, values)
+        except DuplicateKeyError as cause:
+            raise duplicate_key(self.shape, cause) from None
+
+    def _keep_references(self, frame: Frame, changes: Sequence[RowChange]) -> None:
+        for link in self._children:
+            self._follow(frame, link, changes)
+        for link in self._parents:
+            key_of = link.child.key.of_row
+            for row, old, new in changes:
+                if new is not None and (old is None or key_of(old) != key_of(new)):
+                    # A table that references itself may have changed the row again just now.
+                    latest = new if row is None else row.pending
+                    if latest is not None:
+                        link.require_parent(self.session.transaction, latest)
+
+    def _follow(self, frame: Frame, link: Link, changes: Sequence[RowChange]) -> None:
+        """Do what the foreign key says about the children of keys that these changes took away."""
+        key_of = link.parent.key.of_row
+        moved = [
+            (old, new)
+            for _, old, new in changes
+            if old is not None
+            and None not in link.parent.key_values(old)
+            and (new is None or key_of(old) != key_of(new))
+        ]
+        if not moved:
+            return
+        is_delete = moved[0][1] is None
+        action = link.constraint.on_delete if is_delete else link.constraint.on_update
+        if action in ("CASCADE", "SET NULL", "SET DEFAULT"):
+            self._act_on_children(frame, link, action, moved)
+        transaction = self.session.transaction
+        for old, _ in moved:
+            values = link.parent.key_values(old)
+            if link.child.settled_rows(transaction, values) and not link.parent.settled_rows(
+                transaction, values
+            ):
+                name, child = link.child.key.name, link.child.table.name
+                raise still_referenced(self.shape, link.parent.key, old, name, child)
+
+    def _act_on_children(
+        self, frame: Frame, link: Link, action: str, moved: list[tuple[Values, Values | None]]
+    ) -> None:
+        child = link.child.table
+        writer = table_writer(child, self.session)
+        transaction = writer.open(child.storage)
+        positions = link.child.key.columns
+        changes = []
+        for old, new in moved:
+            values = link.parent.key_values(old)
+            found = link.child.settled_rows(transaction, values)
+            while any(transaction.lock(row) for row, _ in found):
+                found = link.child.settled_rows(transaction, values)
+            for row, before in found:
+                if action == "CASCADE" and new is None:
+                    changes.append(RowChange(row, before, None))
+                    continue
+                after = list(before)
+                for place, position in enumerate(positions):
+                    if action == "CASCADE" and new is not None:
+                        after[position] = link.parent.key_values(new)[place]
+                    else:
+                        is_default = action == "SET DEFAULT"
+                        after[position] = writer.rules.default(position) if is_default else None
+                changes.append(RowChange(row, before, writer.rules.completed(after)))
+        if changes:
+            is_delete = changes[0].new is None
+            firing = (
+                Firing("DELETE", changes, ()) if is_delete else Firing("UPDATE", changes, positions)
+            )
+            writer.apply(frame, child.storage, firing, None)
+
+
+def table_writer(table: Table, session: Session) -> Writer:
+    """Making one reads the whole catalog, so the table keeps the last for the next statement."""
+    writer = table.cached_writer
+    is_fresh = (
+        isinstance(writer, Writer)
+        and writer.session is session
+        and writer.catalog_number == session.engine.catalog_version.number
+    )
+    if not is_fresh:
+        writer = table.cached_writer = Writer(table.shape, definition_scope(table, session), table)
+    assert isinstance(writer, Writer)
+    return writer
+
+
+def definition_scope(table: Table, session: Session) -> Scope:
+    """Where the names in a table's defaults and checks are sought."""
+    return Scope(session, None if table.is_temporary else table)
+
+
+def writer_for(stored: Stored, scope: Scope) -> Writer:
+    if stored.table is not None:
+        return table_writer(stored.table, scope.session)
+    return Writer(stored.shape, Scope(scope.session, scope.routine))
+
+
+def replanning(plan: Callable[[], Action]) -> Action:
+    """Plan a statement now, and again whenever it has waited for DDL on a table it changes."""
+    action = plan()
+
+    def run(frame: Frame) -> int | None:
+        savepoint = frame.session.transaction.savepoint()
+        try:
+            return action(frame)
+        except RetiredError:
+            frame.session.transaction.rollback_to(savepoint)
+        return retrying(frame, lambda: plan()(frame))
+
+    return run
+
+
+def retrying(frame: Frame, work: Callable[[], T]) -> T:
+    """Do the work afresh for as long as DDL replaces a table under it."""
+    transaction = frame.session.transaction
+    savepoint = transaction.savepoint()
+    while True:
+        try:
+            return work()
+        except RetiredError:
+            transaction.rollback_to(savepoint)
+            frame.session.engine.scheduler.scan_step(10)
