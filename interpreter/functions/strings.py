@@ -179,15 +179,18 @@ def patindex(rules: Rules, pattern: Compiled, text: Compiled) -> Compiled:
 def replace(rules: Rules, text: Compiled, old: Compiled, new: Compiled) -> Compiled:
     operands = [as_string(each, rules) for each in (text, old, new)]
     result_type = _grown(*(each.type for each in operands))
-    flags = re.IGNORECASE if ignores_case(result_type) else re.NOFLAG
+    fold = _folder(*operands)
 
     def replaced(whole: str, sought: str, replacement: str) -> str:
-        if not sought or len(sought) > len(whole):
+        if not sought:
             return whole
-        has_case = flags and sought.lower() != sought.upper()
-        parts = re.split(re.escape(sought), whole, flags=flags) if has_case else whole.split(sought)
-        check_length(len(whole) + (len(parts) - 1) * (len(replacement) - len(sought)))
-        return replacement.join(parts)[: _longest(result_type)]
+        count = fold(whole).count(fold(sought))
+        check_length(len(whole) + count * (len(replacement) - len(sought)))
+        if whole.count(sought) == count:
+            result = whole.replace(sought, replacement)
+        else:
+            result = re.sub(re.escape(sought), lambda _: replacement, whole, flags=re.IGNORECASE)
+        return result[: _longest(result_type)]
 
     return apply(replaced, result_type, *operands)
 

@@ -27,7 +27,7 @@ from dialogsql.interpreter.values.types import (
 # Wide enough that nothing is rounded before a result is fitted to its type.
 EXACT = Context(prec=400, rounding=ROUND_HALF_UP, traps=[])
 
-_INTEGER = re.compile(r" *([+-]?) *([0-9]*) *")
+_INTEGER = re.compile(r"([+-]?) *([0-9]*)")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)")
 _FLOAT = re.compile(_DECIMAL.pattern + r"(?:[eE][+-]?[0-9]+)?")
 _TRUTHS = dict.fromkeys(("t", "true", "y", "yes", "on", "1"), True) | dict.fromkeys(

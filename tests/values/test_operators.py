@@ -101,7 +101,7 @@ def test_in_is_unknown_when_a_null_might_have_matched():
 def test_sort_orders():
     assert sorted(["b", "É", "A", "1", "_", "f"], key=sort_key(SYSNAME)) == list("_1AbÉf")
     guids = ["FFFFFFFF-0000-0000-0000-000000000000", "00000000-0000-0000-0000-000000000001"]
-    assert sorted(guids[::-1], key=sort_key(GUID)) == guids
+    assert sort_key(GUID)(guids[0]) < sort_key(GUID)(guids[1])
 
 
 @pytest.mark.parametrize("strict", [False, True])

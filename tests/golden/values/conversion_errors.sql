@@ -1,0 +1,22 @@
+-- An overflow ends only its statement. Text that cannot be converted dooms the transaction.
+BEGIN TRAN;
+BEGIN TRY
+    DECLARE @small tinyint = 256;
+END TRY
+BEGIN CATCH
+    SELECT ERROR_NUMBER(), XACT_STATE();
+END CATCH;
+BEGIN TRY
+    SELECT 1 / 0;
+END TRY
+BEGIN CATCH
+    SELECT ERROR_NUMBER(), XACT_STATE();
+END CATCH;
+SELECT TRY_CAST('x' AS int), TRY_CONVERT(date, '31/01/2024', 103), CASE WHEN 1 = 0 THEN 1 / 0 ELSE 2 END;
+BEGIN TRY
+    SELECT CAST('x' AS int);
+END TRY
+BEGIN CATCH
+    SELECT ERROR_NUMBER(), XACT_STATE();
+END CATCH;
+ROLLBACK;
