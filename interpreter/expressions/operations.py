@@ -46,9 +46,9 @@ def _collate(node: nodes.Collate, scope: Scope) -> Compiled:
 
 @compiles(nodes.NextValue)
 def _next_value(node: nodes.NextValue, scope: Scope) -> Compiled:
-    from dialogsql.interpreter.tables.sequences import compile_next_value
+    from dialogsql.interpreter.tables.sequences import next_value
 
-    return compile_next_value(node, scope)
+    return next_value(node, scope)
 
 
 @compiles(nodes.Iif)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dialogsql.engine.schema_objects import SchemaObject
 from dialogsql.grammar import nodes
+from dialogsql.interpreter.output import Column
 from dialogsql.interpreter.routines import Routine
 from dialogsql.interpreter.values.types import SqlType
 
@@ -14,6 +15,7 @@ class View(SchemaObject):
     noun = "view"
 
     definition: nodes.CreateView
+    columns: Sequence[Column]  # as they were when it was made
 
 
 class UserFunction(Routine):

@@ -1,6 +1,6 @@
 """A relation is anything that FROM can read: a table, a queue, a view, a query's result."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from dialogsql.interpreter.frames import Frame
@@ -10,6 +10,33 @@ from dialogsql.interpreter.values.types import Value
 Rows = Callable[[Frame], Iterable[Row]]
 # Each round leaves the current row of every source in `Frame.rows`.
 Scan = Callable[[Frame], Iterable[object]]
+
+
+# The current rows of some slots, kept so that they can be made current again.
+Bookmark = tuple[Any, ...]
+
+
+def bookmark(frame: Frame, slots: Sequence[int]) -> Bookmark:
+    return tuple(map(frame.rows.get, slots))
+
+
+def revisit(frame: Frame, slots: Sequence[int], bookmarks: Iterable[Bookmark]) -> Iterator[None]:
+    """Scan rows that were seen before."""
+    step = frame.session.engine.scheduler.scan_step
+    for each in bookmarks:
+        step()
+        frame.rows.update(zip(slots, each, strict=True))
+        yield
+
+
+class Reading(NamedTuple):
+    """What a statement asks of the tables behind a view or a common table."""
+
+    traced: bool = False  # to know the stored row behind each row, so as to change it
+    hints: tuple[str, ...] = ()
+
+
+PLAIN_READING = Reading()
 
 
 class Key(NamedTuple):

@@ -14,7 +14,7 @@ from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.output import Column
 from dialogsql.interpreter.places import compile_error
-from dialogsql.interpreter.queries.relations import Relation
+from dialogsql.interpreter.queries.relations import Reading, Relation
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.compiled import Compiled
 from dialogsql.interpreter.values.types import SqlType
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from dialogsql.interpreter.queries.selection import Selection
 
 T = TypeVar("T")
+# Compiles one use of a name that WITH defined, given the scope of that use.
+CommonTable = Callable[["QueryScope", Reading], Relation]
 
 
 class Source:
@@ -98,10 +100,12 @@ class Memo:
 
 class QueryScope(Scope):
     def __init__(self, outer: Scope) -> None:
-        # A level inherits these four from the level around it, with all that a `Scope` has.
-        self.common_tables: Mapping[str, Callable[[nodes.NamedTable], Relation]] = {}
+        # A level inherits these from the level around it, with all that a `Scope` has.
+        self.common_tables: Mapping[str, CommonTable] = {}
         self.xml_namespaces: Mapping[str, str] = {}
         self.statement_memo: Memo | None = None  # None where nothing is evaluated repeatedly
+        self.max_recursion: int | None = None  # OPTION (MAXRECURSION n)
+        self.view_depth = 0  # how many views and inline functions we are inside
         self.reads: list[int] = []
         vars(self).update(vars(outer))
 
@@ -115,6 +119,12 @@ class QueryScope(Scope):
         while level is not None:
             yield level
             level = level.outer
+
+    def without_sources(self) -> QueryScope:
+        """The scope of a derived table, which sees outer levels but not its neighbours."""
+        apart = QueryScope(self)
+        apart.outer = self.outer
+        return apart
 
     def add_source(
         self, name: str, columns: Sequence[Column], *, qualified_only: bool = False

@@ -1,0 +1,140 @@
+"""Function calls. A name is sought among the built-in functions first, then among users'."""
+
+from typing import Any, TypeVar
+
+from dialogsql.engine.errors import SqlError, unsupported
+from dialogsql.engine.suggestions import nearest
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.expressions.compiler import (
+    compile_expression,
+    compiles,
+)
+from dialogsql.interpreter.expressions.user_calls import compile_scalar_call
+from dialogsql.interpreter.functions.registry import (
+    AGGREGATES,
+    SCALARS,
+    TABLE_FUNCTIONS,
+    Function,
+    Table,
+)
+from dialogsql.interpreter.names import find_object, hint_for
+from dialogsql.interpreter.places import compile_error
+from dialogsql.interpreter.queries.aggregates import compile_aggregate, compile_aggregation
+from dialogsql.interpreter.queries.objects import ScalarFunction, UserFunction
+from dialogsql.interpreter.queries.scopes import QueryScope, as_query_scope
+from dialogsql.interpreter.queries.selection import SELECT_LIST
+from dialogsql.interpreter.queries.window_functions import WINDOW_FUNCTIONS, aggregate_over
+from dialogsql.interpreter.queries.windows import compile_window
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.values.compiled import Compiled, RowSource, apply, literal
+from dialogsql.interpreter.values.types import record
+
+Result = TypeVar("Result")
+
+
+@compiles(nodes.Call)
+def _call(node: nodes.Call, scope: Scope) -> Compiled:
+    if node.over is not None:
+        return _with_over(node, as_query_scope(scope))
+    if aggregate := find_built_in(AGGREGATES, node.name):
+        return compile_aggregate(node, aggregate, as_query_scope(scope))
+    if function := find_built_in(SCALARS, node.name):
+        refuse_aggregate_syntax(node)
+        return function.compile(compile_arguments(node, function, scope), scope.rules)
+    if table_function := find_built_in(TABLE_FUNCTIONS, node.name):
+        refuse_aggregate_syntax(node)
+        return _expansion(node, table_function, as_query_scope(scope))
+    match str(node.name).upper(), node.arguments:
+        case "UPDATE", (nodes.Column() as column,):
+            from dialogsql.interpreter.tables.triggers import column_is_updated
+
+            return column_is_updated(column, scope)
+        case "IDENTITY", _:
+            raise unsupported("the IDENTITY function", "Use ROW_NUMBER(), or CREATE TABLE first.")
+    user_function = find_object(node.name, scope)
+    if isinstance(user_function, ScalarFunction) and len(node.name.parts) > 1:
+        refuse_aggregate_syntax(node)
+        return compile_scalar_call(node, user_function, scope)
+    raise _not_a_function(node.name, scope)
+
+
+def find_built_in(table: Table[Result], name: nodes.Name) -> Function[Result] | None:
+    """SQL Server keeps some of its own functions in `sys`, and some in `master.dbo`."""
+    is_system = (name.schema or "").lower() == "sys" or (name.database or "").lower() == "master"
+    return table.find(str(name)) or (table.find(name.name) if is_system else None)
+
+
+def compile_arguments(node: nodes.Call, function: Function[Any], scope: Scope) -> list[Compiled]:
+    match node.arguments:
+        case (nodes.Column(parts=(word,)), *others) if function.takes_date_part:
+            return [literal(word), *(compile_expression(other, scope) for other in others)]
+    return [compile_expression(argument, scope) for argument in node.arguments]
+
+
+def refuse_aggregate_syntax(node: nodes.Call) -> None:
+    written = {
+        "*": node.star,
+        "DISTINCT": node.distinct,
+        "WITHIN GROUP": node.within_group,
+        "OVER": node.over,
+    }
+    for words, is_there in written.items():
+        if is_there:
+            message = f"{node.name} is not an aggregate, so it does not take {words}"
+            raise compile_error(node, 4113 if node.over else 102, message, "42809", severity=15)
+
+
+def _with_over(node: nodes.Call, scope: QueryScope) -> Compiled:
+    if aggregate := find_built_in(AGGREGATES, node.name):
+        name = aggregate.name.upper()
+        return compile_window(
+            node, lambda: aggregate_over(name, compile_aggregation(node, aggregate, scope)), scope
+        )
+    if (function := find_built_in(WINDOW_FUNCTIONS, node.name)) and not node.star:
+        return compile_window(
+            node,
+            lambda: function.compile(compile_arguments(node, function, scope), scope.rules),
+            scope,
+        )
+    if function or find_built_in(SCALARS, node.name):
+        refuse_aggregate_syntax(node)
+    raise _not_a_function(node.name, scope)
+
+
+def _expansion(node: nodes.Call, function: Function[RowSource], scope: QueryScope) -> Compiled:
+    """A table function in the select list makes a result row of each of its own rows."""
+    selection = scope.selection
+    if selection is None or selection.clause != SELECT_LIST or selection.enclosing_call:
+        raise _gives_rows(node.name)
+    with selection.inside("a table function"):
+        source = function.compile(compile_arguments(node, function, scope), scope.rules)
+    selection.expansions.append(source.rows)
+    position = len(selection.expansions) - 1
+    row = scope.read_slot(selection.expansion_slot, position, record(source.columns))
+    if len(source.columns) > 1:
+        return row
+    return apply(lambda values: values[0], source.columns[0][1], row)
+
+
+def _gives_rows(name: nodes.Name) -> SqlError:
+    hint = f"Write SELECT ... FROM {name}(...)."
+    return compile_error(name, 4121, f"{name} gives rows, not one value", "42809", hint)
+
+
+def _not_a_function(name: nodes.Name, scope: Scope) -> SqlError:
+    if find_built_in(WINDOW_FUNCTIONS, name):
+        hint = "Add OVER (ORDER BY ...)."
+        return compile_error(name, 10753, f"{name} needs OVER", "42809", hint, severity=15)
+    found = find_object(name, scope)
+    if isinstance(found, UserFunction) and not isinstance(found, ScalarFunction):
+        return _gives_rows(name)
+    if len(name.parts) > 1:
+        message = f'function "{name}" does not exist'
+        return compile_error(name, 4121, message, "42883", hint_for(name, scope))
+    tables: list[Table[Any]] = [SCALARS, AGGREGATES, TABLE_FUNCTIONS, WINDOW_FUNCTIONS]
+    match = nearest(name.name, (each.name for table in tables for each in table.all()))
+    advice = match and f"Did you mean {match}?"
+    if isinstance(found, ScalarFunction):
+        advice = f"A T-SQL function is called with its schema: {found.schema}.{found.name}(...)."
+    message = f'there is no built-in function "{name}"'
+    return compile_error(name, 195, message, "42883", advice, severity=15)
