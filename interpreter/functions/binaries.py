@@ -54,6 +54,17 @@ def newid(frame: "Frame") -> str:
     return frame.session.engine.guids.new()
 
 
+@scalar(
+    "CRYPT_GEN_RANDOM",
+    INT,
+    returns=varbinary(8000),
+    help="Random bytes, which are not fit for secrets.",
+    needs_frame=True,
+)
+def crypt_gen_random(frame: "Frame", length: int) -> bytes | None:
+    return frame.session.engine.guids.random.randbytes(length) if 1 <= length <= 8000 else None
+
+
 def _stored_size(value: Value, value_type: SqlType) -> int:
     match value_type.family:
         case Family.STRING | Family.JSON | Family.VOID if not value_type.is_unicode:

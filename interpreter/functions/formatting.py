@@ -12,6 +12,7 @@ from dialogsql.interpreter.functions.registry import ANY, SCALARS, call_with_nul
 from dialogsql.interpreter.values import dotnet_formats
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import as_string, as_text
+from dialogsql.interpreter.values.datetimes import as_datetime
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import (
     bounded,
@@ -39,6 +40,22 @@ some substring symmetric table tablesample then time timestamp to trailing treat
 unique user using values varchar variadic verbose when where window with xmlattributes xmlconcat
 xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable
 """
+
+# to_char's fields as .NET's. Numbers may run together, so the longer come first.
+_TO_CHAR_NUMBERS = {
+    "YYYY": "yyyy",
+    "YY": "yy",
+    "MM": "MM",
+    "DD": "dd",
+    "HH24": "HH",
+    "HH12": "hh",
+    "HH": "hh",
+    "MI": "mm",
+    "SS": "ss",
+    "MS": "fff",
+    "US": "ffffff",
+}
+_TO_CHAR_FIELDS = {"Mon": "MMM", "Dy": "ddd", "AM": "tt", "PM": "tt"}
 
 
 @scalar(
@@ -76,6 +93,26 @@ def _dotnet_format(value: Value, pattern: str, culture: str) -> str | None:
     if isinstance(value, int | float | Decimal):
         return dotnet_formats.format_number(value, pattern[:4000])
     return dotnet_formats.format_moment(value, pattern[:4000])
+
+
+@SCALARS.define("to_char", help="A date or time in a pattern such as 'YYYY-MM-DD HH24:MI:SS'.")
+def to_char(rules: Rules, moment: Compiled, pattern: Compiled) -> Compiled:
+    if not moment.type.is_temporal:
+        raise unsupported(f"to_char of a {moment.type.name}", "Use FORMAT.")
+
+    def written(value: Value, template: str) -> str:
+        def field(match: re.Match[str]) -> str:
+            if match[1] is not None:
+                return match[1]
+            if match[0] not in _TO_CHAR_FIELDS and match[0].upper() not in _TO_CHAR_NUMBERS:
+                raise unsupported(f"the to_char pattern {excerpt(match[0])}")
+            dotnet = _TO_CHAR_FIELDS.get(match[0]) or _TO_CHAR_NUMBERS[match[0].upper()]
+            return dotnet_formats.format_moment(as_datetime(value), dotnet) or ""
+
+        known = "|".join(_TO_CHAR_NUMBERS)
+        return bounded(re.sub(rf'"([^"]*)"|(?i:{known})|[A-Za-z]+', field, template))
+
+    return apply(written, TEXT, moment, as_text(pattern, rules))
 
 
 def _fill_template(template: str | None, *arguments: str | None) -> str | None:

@@ -29,6 +29,8 @@ _OPERATORS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=
     each: each
     for each in ("and", "or", "div", "mod", "*", "+", "-", "|", "=", "!=", "<", "<=", ">", ">=")
 }
+# XPath 1.0 allows a predicate, as in .[1], only after the long forms.
+_STEPS = {".": "self::node()", "..": "parent::node()", "@": "@"}
 _NODE_TESTS = ("text", "node", "comment", "processing-instruction")
 _SAME_FUNCTIONS = """ceiling concat contains count false floor last local-name lower-case
     namespace-uri not number position round string string-length substring sum true upper-case"""
@@ -138,8 +140,8 @@ class Translation:
             return f" {start}{token}", False
         if is_name:
             return f" {start}{self._name_test(token, is_attribute=previous == '@')}", True
-        if token in (".", "..", "@"):
-            return start + token, token != "@"
+        if token in _STEPS:
+            return start + _STEPS[token], token != "@"
         return self._punctuation(token)
 
     def _punctuation(self, token: str) -> tuple[str, bool]:

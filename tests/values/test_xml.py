@@ -29,6 +29,7 @@ def method(name, target, *arguments, rules=RULES):
     ("query", "type_name", "expected"),
     [
         ("(/order/line)[2]/@n", "int", "2"),
+        ("(/order/@id/.[1]/..[1]/div)[1]", "int", "4"),
         ("order[1]/line[1]", "varchar(2)", "te"),
         ("(//line/text())[1]", "sysname", "tea"),
         ("(/order/missing)[1]", "int", None),

@@ -11,3 +11,4 @@ SELECT '2024-03-05 14:07:09.120'::timestamp, '2024-03-05 23:00-02'::timestamptz;
 SELECT '2024-03-05'::timestamp + '36 hours'::interval, '2024-03-05'::timestamp - '2024-03-03 12:00'::timestamp;
 SELECT date_trunc('week', '2024-03-03 10:00'::timestamp), date_part('epoch', '1970-01-02'::timestamp), to_timestamp(60);
 SELECT encode('ab'::bytea, 'hex'), decode('YWI=', 'base64'), '6F9619FF-8B86-D011-B42D-00C04FC964FF'::uuid;
+SELECT to_char('2024-03-05 14:07:09.12'::timestamp, 'YYYYMMDD"T"hh24:MI:SS.MS, Dy DD Mon HH12 AM');
