@@ -47,6 +47,11 @@ class Namespace(Generic[T]):
         cell = self._cells.get(self._key(name))
         return None if cell is None else cell.read(transaction)
 
+    def pending(self, name: str) -> T | None:
+        """The object as whoever is changing it sees it."""
+        cell = self._cells.get(self._key(name))
+        return None if cell is None else cell.pending
+
     def all(self, transaction: Transaction | None) -> list[T]:
         values = (cell.read(transaction) for cell in self._cells.values())
         return [value for value in values if value is not None]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from dialogsql.engine.application_locks import ApplicationLock
 from dialogsql.engine.broker.directory import Directory
 from dialogsql.engine.catalog import CatalogVersion, Namespace, Settings
 from dialogsql.engine.clock import Clock
@@ -49,4 +50,6 @@ class Database:
         self.objects = Namespace[SchemaObject]("object", version, first_id=1_000_001)
         self.types = Namespace[SchemaObject]("type", version)
         self.labels = Namespace[Label]("name", version, first_id=256)
+        self.application_locks: dict[str, ApplicationLock] = {}
+        self.last_row_version = 2000
         self.broker = Directory(version)

@@ -6,20 +6,20 @@ exception gets past here.
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
+from dialogsql.engine.locks import DEADLOCK
 from dialogsql.engine.scheduler import InterruptedTask, Task
 from dialogsql.grammar import nodes
-from dialogsql.grammar.errors import ParseError
-from dialogsql.grammar.parser import parse
 from dialogsql.grammar.source import Source
+from dialogsql.interpreter.arguments import compile_arguments
 from dialogsql.interpreter.declarations import clear, declare, declared_names, find_declarations
 from dialogsql.interpreter.handlers import Jump, handler_for
 from dialogsql.interpreter.output import Finished, Skipped, Started
-from dialogsql.interpreter.places import at, syntax_error
+from dialogsql.interpreter.parsing import parse_text
+from dialogsql.interpreter.places import at
 from dialogsql.interpreter.recovery import unexpected
 from dialogsql.interpreter.routines import Procedure, body_of, call
 from dialogsql.interpreter.steps import compile_step, labels_of
@@ -36,21 +36,6 @@ _ALLOWED_AFTER_FAILURE = (
     nodes.RollbackToSavepoint,
     nodes.PrepareTransaction,
 )
-
-
-def parse_text(
-    source: Source, style: Literal["qmark", "dollar"] | None = None
-) -> Sequence[nodes.Statement]:
-    """Parse, raising `SqlError`."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # a tree is all new objects and no garbage
-    try:
-        return parse(source, parameters=style)
-    except ParseError as cause:
-        raise syntax_error(cause) from None
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def submit(
@@ -125,6 +110,7 @@ class _Batch:
             node = statements[position]
             position += 1
             session.emit(Started(node.span))
+            session.top_statement = node
             session.reported = None
             tag, jump = self._attempt(node)
             error = session.reported
@@ -166,9 +152,10 @@ def _settle_uncaught(error: SqlError, session: Session) -> bool:
         return False
     if control.is_postgres:
         control.is_failed = True
-        if error.sqlstate == "40P01":
-            session.transaction.rollback()  # a deadlock's victim must let go of its locks now
-        return not isinstance(error, InterruptedTask) and error.sqlstate != "54000"
+        if error.number == DEADLOCK:
+            control.lose_deadlock()
+        is_over_limit = error.sqlstate == "54000" and error.aborts is Aborts.BATCH
+        return not isinstance(error, InterruptedTask) and not is_over_limit
     is_parse_error = error.sqlstate == "42601"
     is_severe = error.aborts is Aborts.TRANSACTION
     if is_severe or control.autocommits or (session.options.xact_abort and not is_parse_error):
@@ -199,11 +186,11 @@ def _call_activation_procedure(session: Session, queue: Queue) -> None:
     if not isinstance(procedure, Procedure):
         message = f'activation procedure {target.quoted} of queue "{queue.name}" does not exist'
         raise SqlError(2812, message, sqlstate="42883")
-    from dialogsql.interpreter.arguments import bind_defaults
-
     body = body_of(procedure, session)
     frame = body.new_frame()
-    bind_defaults(procedure, body, frame)
+    compile_arguments(procedure.name, procedure.parameters, (), body.scope, body.scope).copy_in(
+        frame, frame
+    )
     call(body, frame)
     if session.control.depth:
         message = f"activated procedure {target.quoted} left a transaction open: it is rolled back"

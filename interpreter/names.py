@@ -1,5 +1,7 @@
 """From names as written to objects. Names resolve late: when a statement first runs."""
 
+import re
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple, TypeVar
 
 from dialogsql.engine.catalog import Namespace
@@ -8,12 +10,16 @@ from dialogsql.engine.errors import SqlError, unsupported
 from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject, qualified
 from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.grammar import nodes
+from dialogsql.grammar.source import Source, Span
+from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.places import at, compile_error
 from dialogsql.interpreter.scopes import Scope
 
 Kind = TypeVar("Kind", bound=SchemaObject)
 
 MAX_NAME_LENGTH = 128
+_TO_LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)
+_NAME_PART = re.compile(r"""\s*(?:\[((?:[^]]|]])*)]|"([^"]*)"|([^.]*))\s*(\.)?""")
 
 
 class Synonym(SchemaObject):
@@ -30,6 +36,11 @@ class Home(NamedTuple):
     database: Database
     schema: str
     name: str
+
+
+def folded(name: nodes.Name) -> str:
+    """The name as PostgreSQL reads it: unless it is quoted, ASCII letters become lower case."""
+    return name.name if name.quoted else name.name.translate(_TO_LOWER_CASE)
 
 
 def is_temporary(name: nodes.Name) -> bool:
@@ -77,9 +88,31 @@ def find_object(
     return None
 
 
+def name_from_text(text: str) -> nodes.Name | None:
+    """Read a name that arrives as a string, as OBJECT_ID's does. None if it is not a name."""
+    parts: list[str] = []
+    position = 0
+    while (found := _NAME_PART.match(text, position)) is not None:
+        bracketed, quoted, plain, dot = found.groups()
+        parts.append((bracketed or "").replace("]]", "]") or quoted or (plain or "").strip())
+        position = found.end()
+        if not dot:
+            break
+    if position < len(text) or not parts or not parts[-1] or len(parts) > 3:
+        return None
+    return nodes.Name(Span(Source(text), 0, len(text)), tuple(parts))
+
+
+def find_object_by_text(text: str, frame: Frame) -> SchemaObject | None:
+    name = name_from_text(text)
+    return name and find_object(name, Scope(frame.session, frame.routine), follow_synonym=False)
+
+
 def not_found(name: nodes.Name, scope: Scope, noun: str) -> SqlError:
     """Error 208, with the likeliest explanation."""
-    return compile_error(name, 208, f'{noun} "{name}" does not exist', "42P01", hint_for(name, scope))
+    return compile_error(
+        name, 208, f'{noun} "{name}" does not exist', "42P01", hint_for(name, scope)
+    )
 
 
 def hint_for(name: nodes.Name, scope: Scope) -> str | None:

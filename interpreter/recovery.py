@@ -17,7 +17,7 @@ TRACEBACK_VARIABLE = "DIALOGSQL_TRACEBACK"
 
 
 class RaisedError(SqlError):
-    """From RAISERROR, which XACT_ABORT leaves alone."""
+    """An error that XACT_ABORT leaves alone, as it does those of RAISERROR."""
 
 
 def recover(error: SqlError, node: nodes.Node, frame: Frame) -> None:

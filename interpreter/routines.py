@@ -76,7 +76,9 @@ def call(body: Body, frame: Frame) -> None:
     """Run the body in a frame from `new_frame`, whose parameters the caller has set."""
     session = frame.session
     if len(session.calls) >= MAX_CALL_DEPTH:
-        raise limit_exceeded("the nesting of procedures, functions and triggers", MAX_CALL_DEPTH, 217)
+        raise limit_exceeded(
+            "the nesting of procedures, functions and triggers", MAX_CALL_DEPTH, 217
+        )
     session.engine.scheduler.scan_step(10)
     caller = (session.database, session.options, session.client.lock_timeout, session.statement)
     session.database = body.scope.database

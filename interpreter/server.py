@@ -1,9 +1,9 @@
 """A server is an engine and the sessions connected to it. Every front end starts here.
 
-    server = Server(Config(), log)
-    session = server.connect("main", sink)
-    task = submit(session, Source("SELECT 1"))
-    server.engine.driver.finish(task)
+server = Server(Config(), log)
+session = server.connect("main", sink)
+task = submit(session, Source("SELECT 1"))
+server.engine.driver.finish(task)
 """
 
 from collections.abc import Callable
@@ -30,6 +30,7 @@ class Server:
         self.engine = Engine(config, self._start_reader)
         self.rules = Rules(config.strict, self._warn_running_session)
         self.sessions: dict[int, Session] = {}  # by PID, in the order they were opened
+        self.messages: dict[int, str] = {}  # from sp_addmessage
         self._log = log
         self._warned: set[str] = set()
         self.engine.events.subscribe(Cautioned, lambda event: self.rules.warn(event.warning))
@@ -54,6 +55,8 @@ class Server:
             session.emit = lambda output: None
             scheduler.stop(session.task, canceled())
         session.control.rollback()
+        for tidy in session.on_close:
+            tidy()
         self.engine.disconnect(session.transaction)
 
     def close(self) -> None:

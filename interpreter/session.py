@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -29,7 +29,6 @@ class Options(NamedTuple):
     """What SET changes. A routine's changes end with it."""
 
     xact_abort: bool = False
-    nocount: bool = False
     row_limit: int | None = None  # SET ROWCOUNT
     identity_insert: int | None = None  # the id of the table for which it is ON
 
@@ -52,7 +51,12 @@ class Session:
         # What lasts as long as the connection.
         self.temporary_objects = Namespace[SchemaObject]("object", self.engine.catalog_version)
         self.cursors: dict[str, Any] = {}  # the global ones
-        self.context: dict[str, Value] = {}  # CONTEXT_INFO, SESSION_CONTEXT and SHOW
+        self.context: dict[str, Value] = {}  # SESSION_CONTEXT
+        self.context_info: bytes | None = None
+        self.settings: dict[str, str] = {}  # PostgreSQL's, for SHOW
+        # Holds the application locks that outlive transactions, and never any changes.
+        self.lasting_locks = Transaction(self.client, self.engine.locks, self.engine.events)
+        self.on_close: list[Callable[[], None]] = [self.lasting_locks.rollback]
         self.compiled_routines: dict[SchemaObject, Any] = {}
 
         # What lasts until GO.
@@ -61,7 +65,8 @@ class Session:
 
         # What is running now.
         self.task: Task | None = None
-        self.statement: nodes.Node | None = None
+        self.top_statement: nodes.Statement | None = None
+        self.statement: nodes.Node | None = None  # the innermost
         self.calls: list[Frame] = []  # routines and EXEC (text), outermost first
         self.catchers = 0  # how many of the statements around this one will take its error
         self.caught: list[SqlError] = []  # one for each CATCH that is running

@@ -61,6 +61,11 @@ class TransactionControl:
         self.is_doomed = self.depth > 0
         self._derive()
 
+    def lose_deadlock(self) -> None:
+        """The victim lets go of its locks at once, though its code has yet to say ROLLBACK."""
+        self._savepoints.clear()
+        self._transaction.rollback()
+
     def save(self, name: str) -> None:
         self._refuse_if_doomed()
         self._savepoints.append(_Savepoint(name, self._transaction.savepoint()))

@@ -1,0 +1,25 @@
+"""The way in to the grammar, whose errors become `SqlError` here."""
+
+import gc
+from collections.abc import Sequence
+from typing import Literal
+
+from dialogsql.grammar import nodes
+from dialogsql.grammar.errors import ParseError
+from dialogsql.grammar.parser import parse
+from dialogsql.grammar.source import Source
+from dialogsql.interpreter.places import syntax_error
+
+
+def parse_text(
+    source: Source, style: Literal["qmark", "dollar"] | None = None
+) -> Sequence[nodes.Statement]:
+    was_collecting = gc.isenabled()
+    gc.disable()  # a tree is all new objects and no garbage
+    try:
+        return parse(source, parameters=style)
+    except ParseError as cause:
+        raise syntax_error(cause) from None
+    finally:
+        if was_collecting:
+            gc.enable()

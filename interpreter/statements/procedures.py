@@ -1,0 +1,121 @@
+"""CREATE, ALTER and DROP PROCEDURE, and EXEC."""
+
+from dialogsql.engine.errors import SqlError
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.arguments import compile_arguments
+from dialogsql.interpreter.dynamic_sql import run_text
+from dialogsql.interpreter.expressions.compiler import compile_as
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.handlers import Action, command, drops, mode_tag, statement
+from dialogsql.interpreter.names import (
+    define_object,
+    find_object,
+    hint_for,
+    home_of,
+    name_from_text,
+    object_to_drop,
+    remove_object,
+)
+from dialogsql.interpreter.places import at
+from dialogsql.interpreter.queries.select_list import compile_assignment
+from dialogsql.interpreter.recovery import RaisedError
+from dialogsql.interpreter.routines import Procedure, body_of, call
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.system_procedures import compile_system_procedure
+from dialogsql.interpreter.values.compiled import Compiled, Evaluate
+from dialogsql.interpreter.values.types import INT, NVARCHAR_MAX
+
+
+@command(nodes.CreateProcedure, mode_tag("PROCEDURE"))
+def define_procedure(node: nodes.CreateProcedure, scope: Scope, frame: Frame) -> None:
+    procedure = Procedure(*home_of(node.name, scope))
+    procedure.definition = node
+    procedure.parameters = node.parameters
+    procedure.body = node.body
+    body_of(procedure, scope.session)
+    define_object(procedure, node.mode, scope)
+
+
+@drops("PROCEDURE")
+def drop_procedure(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
+    if procedure := object_to_drop(name, scope, Procedure, if_exists=node.if_exists):
+        remove_object(procedure, scope)
+
+
+@statement(nodes.ExecuteText, "EXEC", atomic=False)
+def execute_text(node: nodes.ExecuteText, scope: Scope) -> Action:
+    text = compile_as(node.text, NVARCHAR_MAX, scope)
+
+    def run(frame: Frame) -> int:
+        run_text(text.evaluate(frame) or "", node.span, scope, frame)
+        return scope.session.row_count
+
+    return run
+
+
+@statement(nodes.Execute, "EXEC", atomic=False)
+def execute(node: nodes.Execute, scope: Scope) -> Action:
+    if isinstance(node.procedure, nodes.Name):
+        invoke = _compile_call(node.procedure, node, scope)
+    else:
+        invoke = _compile_call_by_variable(node.procedure, node, scope)
+    if node.status is not None:
+        invoke = compile_assignment(node.status, Compiled(INT, invoke), scope)
+
+    def run(frame: Frame) -> int:
+        invoke(frame)
+        return scope.session.row_count
+
+    return run
+
+
+def _compile_call_by_variable(
+    variable: nodes.Variable, node: nodes.Execute, scope: Scope
+) -> Evaluate:
+    text = compile_as(variable, NVARCHAR_MAX, scope)
+
+    def invoke(frame: Frame) -> object:
+        written = text.evaluate(frame) or ""
+        name = name_from_text(written)
+        if name is None:
+            hint = f"To run text as SQL, write EXEC ({variable.name})."
+            message = f'"{written}" is not the name of a procedure'
+            raise SqlError(203, message, sqlstate="42602", hint=hint)
+        return _compile_call(nodes.Name(variable.span, name.parts), node, scope)(frame)
+
+    return invoke
+
+
+def _compile_call(name: nodes.Name, node: nodes.Execute, scope: Scope) -> Evaluate:
+    """A closure that calls the procedure and gives its return status."""
+    procedure = find_object(name, scope)
+    if not isinstance(procedure, Procedure):
+        if system := compile_system_procedure(name, node, scope):
+            return system
+        message = f'procedure "{name}" does not exist'
+        raise at(name.span, SqlError(2812, message, sqlstate="42883", hint=hint_for(name, scope)))
+    control = scope.session.control
+    body = body_of(procedure, scope.session)
+    subject = f'procedure "{procedure.name}"'
+    copies = compile_arguments(subject, procedure.parameters, node.arguments, scope, body.scope)
+
+    def invoke(frame: Frame) -> int:
+        inner = body.new_frame()
+        copies.copy_in(frame, inner)
+        depth = control.depth
+        call(body, inner)
+        copies.copy_out(frame, inner)
+        if control.depth != depth:
+            raise _unbalanced(subject, depth, control.depth)
+        return inner.return_value or 0
+
+    return invoke
+
+
+def _unbalanced(subject: str, before: int, after: int) -> SqlError:
+    return RaisedError(
+        266,
+        f"{subject} changed @@TRANCOUNT from {before} to {after}",
+        sqlstate="2D000",
+        hint="Each BEGIN TRANSACTION needs its COMMIT, and ROLLBACK ends the caller's too.",
+    )
