@@ -20,6 +20,7 @@ from dialogsql.repl.display import messages
 from dialogsql.repl.display.console import Console
 from dialogsql.repl.display.options import PrintOptions
 from dialogsql.repl.display.printer import Printer
+from dialogsql.repl.display.progress import Progress
 from dialogsql.repl.runner import Runner
 from dialogsql.repl.script.files import STANDARD_INPUT
 from dialogsql.repl.script.variables import Variables
@@ -69,8 +70,10 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
         return SQL_ERROR if count_errors(scripts, printer, arguments.encoding) else 0
 
     shell = _open_shell(arguments, printer)
+    progress = Progress(printer.console, lambda: shell.runner.whereabouts())
+    shell.with_terminal = progress.lend
     try:
-        with suppress(StopInput), _canceling_on_interrupt(shell):
+        with suppress(StopInput), _canceling_on_interrupt(shell), progress.shown():
             if not arguments.no_psqlrc:
                 _run_rc_file(shell)
             _run_scripts(shell, scripts, arguments, opens_prompt)
@@ -139,9 +142,8 @@ def _run_scripts(
     if arguments.single_transaction and first_session.is_open and first_session.control.depth:
         runner.switch(first_session.name)
         runner.wait()
-        runner.intercept = lambda output: output if isinstance(output, Failed | Warned) else None
-        runner.run(Source("COMMIT;"))
-        runner.intercept = None
+        with runner.intercepting(lambda out: out if isinstance(out, Failed | Warned) else None):
+            runner.run(Source("COMMIT;"))
     if opens_prompt:
         runner.wait()  # the others may yet be unblocked from the prompt
     else:

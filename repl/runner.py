@@ -5,10 +5,11 @@ comes, or the script ends: until then the script may move to another session and
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
-from dialogsql.engine.scheduler import Task
+from dialogsql.engine.scheduler import InterruptedTask, Task, Wait
 from dialogsql.interpreter.batches import submit
 from dialogsql.interpreter.output import Failed, Finished, Output, Started
 from dialogsql.interpreter.server import Server
@@ -16,6 +17,9 @@ from dialogsql.interpreter.session import Session
 from dialogsql.repl.display.printer import Printer
 from dialogsql.repl.script.statements import Runnable
 from dialogsql.repl.signals import Quit, ShellError, StopInput
+
+# Sees a session's output first, and returns what is still to be shown.
+Intercept = Callable[[Output], Output | None]
 
 FIRST_SESSION = "main"
 _NEEDS_NO_BEGIN = re.compile(
@@ -43,8 +47,8 @@ class Runner:
         self.left_running: set[Task | None] = set()  # what the user chose not to wait for
         self.error_count = 0
         self.must_stop = False  # set where it is noticed, and acted on between texts
-        # Sees the current session's output first, and returns what is still to be shown.
-        self.intercept: Callable[[Output], Output | None] | None = None
+        self.is_pausing = False
+        self._intercept: Intercept | None = None
         self._printer = printer
         self._variables = printer.variables
         self.current = self._connect(FIRST_SESSION, database)
@@ -76,13 +80,15 @@ class Runner:
 
     def settle(self) -> None:
         self.pace.settle()
-        self._catch_up()
+        self.catch_up()
+        self.stop_if_needed()
 
     def wait(self, session: Session | None = None) -> None:
         task = (session or self.current).task
         if task is not None and not task.is_done and task not in self.left_running:
             self.pace.finish(task)
-        self._catch_up()
+        self.catch_up()
+        self.stop_if_needed()
 
     def wait_for_all(self) -> None:
         for session in list(self.sessions.values()):
@@ -90,7 +96,41 @@ class Runner:
 
     def sleep(self, duration: int) -> None:
         self.pace.advance(duration)
-        self._catch_up()
+        self.catch_up()
+        self.stop_if_needed()
+
+    def pause(self, duration: int) -> None:
+        """Keep the current session idle while time passes at its usual pace."""
+        engine = self.server.engine
+        wait = Wait("the next round", deadline=engine.clock.now() + duration)
+
+        def idle() -> None:
+            with suppress(InterruptedTask):
+                engine.scheduler.block(wait)
+
+        self.current.task = engine.scheduler.spawn(self.current.client, idle)
+        self.is_pausing = True
+        try:
+            self.wait()
+        finally:
+            self.is_pausing = False
+
+    @contextmanager
+    def intercepting(self, intercept: Intercept) -> Iterator[None]:
+        usual, self._intercept = self._intercept, intercept
+        try:
+            yield
+        finally:
+            self._intercept = usual
+
+    def whereabouts(self) -> str:
+        """What the current session is doing, for a progress line."""
+        statement, task = self.current.statement, self.current.task
+        if statement is None or task is None or task.is_done:
+            return "running"
+        span, wait = statement.span, task.wait
+        doing = span.line_text.strip() if wait is None else f"waiting for {wait}"
+        return f"{span.source.file or 'line'}:{span.line}: {doing}"
 
     def interrupt(self) -> None:
         """Cancel all that is running, and stop the script. A signal handler may call this."""
@@ -125,8 +165,9 @@ class Runner:
         self.current = self.sessions.get(name) or self._connect(name, left.database.name)
         self._variables.automatic["DBNAME"] = self.current.database.name
 
-    def close(self, name: str) -> None:
-        self.server.disconnect(self.sessions.pop(name))
+    def close(self, session: Session) -> None:
+        self.sessions.pop(session.name, None)
+        self.server.disconnect(session)
         self.settle()
 
     def reconnect(self, database: str) -> None:
@@ -142,7 +183,8 @@ class Runner:
         self._variables.automatic["DBNAME"] = session.database.name
         return session
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
+        """Show what happened while no statement of ours was finishing."""
         self.deliver_notifications()
         for session in [each for each in self.sessions.values() if not each.is_open]:
             del self.sessions[session.name]
@@ -150,7 +192,6 @@ class Runner:
             if session is self.current:
                 self.current = self._connect(session.name, "master")
             self.must_stop = True
-        self.stop_if_needed()
 
     # What sessions say. This part runs inside their tasks.
 
@@ -160,7 +201,7 @@ class Runner:
             self._begin_implicitly(session, output)
         elif isinstance(output, Failed) and self._printer.console.failure is None:
             self.note_error()
-        shown = self.intercept(output) if is_current and self.intercept else output
+        shown = self._intercept(output) if is_current and self._intercept else output
         if shown is not None:
             self._printer.show(None if is_current else session.name, shown)
         if isinstance(output, Finished):

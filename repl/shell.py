@@ -47,7 +47,7 @@ class Shell:
         # Each is called with the new server after \reset, to subscribe to its events again.
         self.on_reset: list[Callable[[Server], None]] = []
         # Runs an editor or a pager. A prompt replaces this, to lend it the terminal.
-        self.with_terminal: Callable[[Callable[[], object]], object] = lambda program: program()
+        self.with_terminal: Callable[[Callable[[], None]], None] = lambda program: program()
 
     @property
     def input(self) -> Input:
@@ -91,6 +91,16 @@ class Shell:
                 except ShellError as error:
                     self.report(error)
                 splitter.is_skipping = self.input.branches.is_skipping
+
+    def feed_in_place(self, text: str, file: str | None) -> None:
+        """Read text as part of the current input, continuing its unfinished statement."""
+        splitter = self.input.splitter
+        line_number = splitter.line_number
+        inner = Input(file, self.variables)
+        inner.splitter = splitter
+        with self.reading(inner):
+            self.feed(text)
+        splitter.line_number = line_number
 
     @property
     def is_typed(self) -> bool:

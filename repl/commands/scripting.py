@@ -6,7 +6,7 @@ from dialogsql.repl.commands.table import Before, command
 from dialogsql.repl.display.console import Channel
 from dialogsql.repl.script.files import read_script
 from dialogsql.repl.script.variables import read_boolean, read_choice
-from dialogsql.repl.shell import Input, Shell
+from dialogsql.repl.shell import Shell
 from dialogsql.repl.signals import Quit
 
 
@@ -103,17 +103,10 @@ def set_sqlcmd_variable(shell: Shell, name: str, value: str | None = None) -> No
 @command(":r", "FILE", "sqlcmd's \\i", before=Before.START, completes="file")
 def read_into_batch(shell: Shell, path: str) -> None:
     path = sqlcmd_path(shell.input.file, path)
-    outer = shell.input
-    if not outer.splitter.text:
+    if shell.input.splitter.text:  # inside an unfinished statement, such as a block
+        shell.feed_in_place(read_script(path, shell.encoding), path)
+    else:
         shell.run_file(path)
-        return
-    # Inside an unfinished statement, such as a block, the file's text becomes part of it.
-    inner = Input(path, shell.variables)
-    inner.splitter = outer.splitter
-    line_number = outer.splitter.line_number
-    with shell.reading(inner):
-        shell.feed(read_script(path, shell.encoding))
-    outer.splitter.line_number = line_number
 
 
 def sqlcmd_path(script: str | None, path: str) -> str:

@@ -48,12 +48,14 @@ def _close(shell: Shell, name: str | None) -> None:
     if closed is shell.runner.current:
         message = f'cannot close "{closed.name}", which is the current session'
         raise ShellError(message, "Switch to another first, or use \\c to connect it afresh.")
-    shell.runner.close(closed.name)
+    shell.runner.close(closed)
 
 
 def _named_session(shell: Shell, word: str) -> Session:
     name = unquoted_name(word)
-    sessions = shell.runner.sessions
+    # Activated procedures and other clients have sessions too, and the shell's own come first.
+    others = shell.runner.server.sessions.values()
+    sessions = {each.name: each for each in others} | shell.runner.sessions
     if name not in sessions:
         known = ", ".join(sessions)
         raise ShellError(f'there is no session "{name}"', f"The open sessions are: {known}.")
@@ -75,7 +77,13 @@ def cancel(shell: Shell, name: str | None = None) -> None:
     shell.runner.settle()
 
 
-@command(r"\wait", "[NAME]", "wait until a session's statement ends", completes="session")
+@command(
+    r"\wait",
+    "[NAME]",
+    "wait until a session's statement ends",
+    before=Before.START,
+    completes="session",
+)
 def wait(shell: Shell, name: str | None = None) -> None:
     target = shell.runner.current if name is None else _named_session(shell, name)
     shell.runner.left_running.discard(target.task)
@@ -85,10 +93,9 @@ def wait(shell: Shell, name: str | None = None) -> None:
 @command(r"\c, \connect", "[DATABASE]", "connect this session afresh", completes="database")
 def connect(shell: Shell, database: str = "-") -> None:
     runner = shell.runner
+    wanted = runner.current.database.name if database == "-" else unquoted_name(database)
     try:
-        runner.reconnect(
-            runner.current.database.name if database == "-" else unquoted_name(database)
-        )
+        runner.reconnect(wanted)
     except SqlError as cause:
         shell.report(ShellError(f"\\connect: {cause.message}", cause.hint))
         raise StopInput from None  # the rest would run in the wrong database

@@ -24,6 +24,10 @@ SECTIONS = {
     "sessions": "Sessions and time",
     "scripting": "Variables, files and conditions",
     "formatting": "Formatting",
+    "queries": "The statement being written",
+    "objects": "Listings of objects",
+    "activity": "What is going on",
+    "help": "Help",
 }
 _TAKES_ANY_NUMBER = 0x04  # the flag of a code object that has *args
 
@@ -93,12 +97,15 @@ def all_commands() -> dict[str, Definition]:
 
 
 def find_command(name: str) -> Definition:
-    commands = all_commands()
     # psql's + asks for more detail, and our listings always give all of it.
-    if found := commands.get(name) or commands.get(name.rstrip(";+")):
-        return found
+    plain_name = name.rstrip(";+")
+    unloaded = list(SECTIONS)  # most scripts need only the first few, and start sooner
+    while plain_name not in _DEFINITIONS and unloaded:
+        import_module(f"{__package__}.{unloaded.pop(0)}")
+    if plain_name in _DEFINITIONS:
+        return _DEFINITIONS[plain_name]
     if name.startswith(":"):
         raise ShellError(f"sqlcmd's command {name.replace(':!', '!')} is not supported")
-    match = nearest(name, commands)
+    match = nearest(name, _DEFINITIONS)
     hint = "\\? lists the commands." if match is None else f"Did you mean {match}?"
     raise ShellError(f"invalid command {name}", hint)

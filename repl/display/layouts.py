@@ -29,7 +29,7 @@ def lay_out(result: ResultSet, options: PrintOptions, screen_width: int | None =
     if options.format == "unaligned":
         return _unaligned(names, rows, options)
     goes_right = [column.type.is_number for column in result.columns]
-    return _aligned(names, rows, goes_right, options, screen_width)
+    return aligned_text(names, rows, goes_right, options, screen_width)
 
 
 def heading(column: Column) -> str:
@@ -37,10 +37,14 @@ def heading(column: Column) -> str:
 
 
 def footer(row_count: int, options: PrintOptions) -> list[str]:
-    return [f"({counted(row_count, 'row')})"] if options.footer and not options.tuples_only else []
+    if options.tuples_only:
+        return []
+    if options.notes is not None:
+        return list(options.notes)
+    return [f"({counted(row_count, 'row')})"] if options.footer else []
 
 
-def _aligned(
+def aligned_text(
     names: list[str],
     rows: Rows,
     goes_right: list[bool],

@@ -1,5 +1,6 @@
 r"""How result sets are laid out: what \pset changes, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dialogsql.engine.suggestions import did_you_mean
@@ -43,6 +44,7 @@ class PrintOptions:
     fieldsep: str = "|"
     recordsep: str = "\n"
     csv_fieldsep: str = ","
+    notes: Sequence[str] | None = None  # a listing's own footer
 
     def shown(self, name: str) -> str:
         value = getattr(self, name)

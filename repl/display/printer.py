@@ -80,7 +80,7 @@ class Printer:
         if options.format == "rich":
             from dialogsql.repl.display.rich_layout import draw
 
-            text = draw(result, options, columns, colour=channel.has_colour)
+            text = draw(result, options, columns, channel)
         else:
             text = defused(lay_out(result, options, columns))
         self.console.write_styled(channel, _labelled(text, label), may_page=label is None)
@@ -96,6 +96,10 @@ class Printer:
 
     def say(self, line: str) -> None:
         self.console.write(self.console.out, line + "\n")
+
+    def page(self, text: str) -> None:
+        """As `say`, for text that may be taller than the screen."""
+        self.console.write_styled(self.console.out, defused(text) + "\n", may_page=True)
 
     def reply(self, line: str | None) -> None:
         """A command's answer, which -q leaves out."""

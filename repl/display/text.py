@@ -26,6 +26,14 @@ def visible_lines(text: str) -> list[str]:
     return [_expand_tabs(line) for line in defused(text).split("\n")]
 
 
+def fitted(text: str, columns: int) -> str:
+    """One line, cut or padded to exactly this width."""
+    line = " ".join(visible_lines(text[: 2 * columns]))
+    while line and width(line) > columns:
+        line = line[:-1]
+    return line + " " * (columns - width(line))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

@@ -32,6 +32,12 @@ def take_finished(splitter: Splitter) -> Runnable:
     return whole
 
 
+def text_of(text: Runnable) -> str:
+    if isinstance(text, Source):
+        return text.text
+    return "\n".join(as_written(statement.span) for statement in text)
+
+
 def as_written(span: Span) -> str:
     """A statement's text, with its semicolon if it has one."""
     semicolon = None if span.text.endswith(";") else _SEMICOLON.match(span.source.text, span.end)

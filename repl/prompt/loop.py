@@ -1,0 +1,146 @@
+"""The prompt's main loop: read an entry, give it to the shell, show what comes.
+
+The shell is ordinary blocking code. Whenever it waits, for a key or for a statement, it runs the
+asyncio loop, and so the pump, and anything else that has been put on that loop.
+"""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.application.current import set_app
+from prompt_toolkit.input import create_input
+from prompt_toolkit.keys import Keys
+
+from dialogsql.interpreter.recovery import unexpected
+from dialogsql.interpreter.server import Server
+from dialogsql.repl.arguments import version
+from dialogsql.repl.display import messages
+from dialogsql.repl.prompt import entry
+from dialogsql.repl.prompt.editor import Cleared, Editor
+from dialogsql.repl.prompt.pace import PromptPace
+from dialogsql.repl.prompt.screen import Screen
+from dialogsql.repl.pump import Pump
+from dialogsql.repl.script.statements import parsed
+from dialogsql.repl.shell import Input, Shell
+from dialogsql.repl.signals import Quit, ShellError, StopInput
+
+_BANNER = """\
+dialogsql {version}: Service Broker and LISTEN/NOTIFY, in memory.
+Try this first:  LISTEN news; NOTIFY news, 'hello';
+Then \\h SEND shows a whole dialog, \\? lists the commands, and \\q quits.
+"""
+
+
+class Prompt:
+    def __init__(self, shell: Shell, *, skips_time: bool = False) -> None:
+        self.loop = asyncio.new_event_loop()
+        self.pump = Pump(self.loop, shell.runner.server.engine)
+        self._shell = shell
+        self._skips_time = skips_time
+        self._keyboard = create_input()
+        self._screen = Screen(shell.printer, self._keyboard, self.loop)
+        self._pace = PromptPace(shell, self.pump, self._screen, self._keyboard)
+        self._editor = Editor(shell, self._keyboard)
+        self._repainting: asyncio.Future[None] | None = None
+        self.pump.after_turn.append(self._show_background_work)
+        self.loop.set_exception_handler(lambda _, context: self._report(context.get("exception")))
+
+    def run(self) -> None:
+        shell = self._shell
+        console = shell.printer.console
+        shell.printer.reply(_BANNER.format(version=version()))
+        shell.is_interactive = True
+        shell.with_terminal = self._screen.lend
+        shell.on_reset.append(self._take_over)
+        self._take_over(shell.runner.server)
+        console.is_buffered = False
+        console.to_terminal = self._screen.hold
+        usual = signal.signal(signal.SIGINT, lambda *_: self._pace.press(Keys.ControlC))
+        try:
+            # Raw between prompts too, so that keys typed early are neither echoed nor lost.
+            typed = Input(None, shell.variables)
+            with self._keyboard.raw_mode(), shell.reading(typed), suppress(Quit):
+                while True:
+                    self._read_and_run()
+        finally:
+            signal.signal(signal.SIGINT, usual)
+            self._screen.flush(pages=False)
+            console.to_terminal = console.write_now
+            self.pump.stop()
+            self.loop.close()
+
+    def _take_over(self, server: Server) -> None:
+        self.pump.engine = server.engine
+        self._shell.runner.pace = self._pace
+        if not self._skips_time:
+            server.engine.clock.thaw()
+
+    def _read_and_run(self) -> None:
+        splitter = self._shell.input.splitter
+        self._screen.finish_line()
+        self.pump.wake()
+        try:
+            text = self.loop.run_until_complete(self._editor.read())
+        except Cleared:
+            splitter.clear()
+            if self._shell.input.branches.open_line is not None:
+                self._shell.input.branches.end()
+                self._shell.printer.remark("\\if: escaped\n")
+            return
+        except EOFError:
+            self._shell.printer.reply("\\q")
+            raise Quit from None
+        try:
+            self._run_entry(text)
+        except StopInput:
+            splitter.clear()
+        except Quit:
+            raise
+        except Exception as cause:
+            splitter.clear()
+            self._report(cause)
+
+    def _run_entry(self, text: str) -> None:
+        shell = self._shell
+        splitter = shell.input.splitter
+        shell.runner.must_stop = False
+        self._pace.start_entry()
+        if not splitter.text:
+            splitter.line_number = 0
+            text = entry.plain_word(text) or text
+        try:
+            self._refuse_stray_else(text)
+            shell.feed(text + "\n")
+            if entry.is_blank(splitter.text) or entry.is_finished(splitter.text):
+                shell.run(parsed(splitter.take()))
+        except ShellError as error:
+            shell.report(error)
+        shell.runner.wait()
+
+    def _refuse_stray_else(self, text: str) -> None:
+        source = self._shell.input
+        if entry.starts_with_else(source.splitter.text + text) and not source.branches.is_skipping:
+            raise ShellError(
+                "this ELSE did not run: it has no IF, since an IF runs as soon as a line ends in ;",
+                "Leave out the ; before ELSE, or end that line with Alt-Enter.",
+            )
+
+    def _show_background_work(self) -> None:
+        self._shell.runner.catch_up()
+        application = self._editor.application
+        if not application.is_running or application.is_done:
+            return
+        application.invalidate()
+        if self._screen.has_output and (self._repainting is None or self._repainting.done()):
+            with set_app(application):
+                repaint = run_in_terminal(lambda: self._screen.flush(pages=False))
+            self._repainting = asyncio.ensure_future(repaint)
+            self._repainting.add_done_callback(lambda _: self.pump.wake())
+
+    def _report(self, cause: BaseException | None) -> None:
+        """A bug of ours must not cost the user the instance."""
+        if isinstance(cause, Exception):
+            self._shell.printer.remark(messages.error_text(unexpected(cause)))
+            self.pump.wake()

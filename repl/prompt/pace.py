@@ -1,0 +1,147 @@
+"""Waiting at a prompt: in real time, for as long as it takes, and with an ear on the keyboard.
+
+Ctrl-C cancels the statement. Ctrl-Z leaves it running and returns the prompt. Any other key is
+kept for the next prompt.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from prompt_toolkit.input import Input
+from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
+from prompt_toolkit.key_binding import KeyPress
+from prompt_toolkit.keys import Keys
+
+from dialogsql.engine.scheduler import Task
+from dialogsql.repl.prompt.screen import Screen
+from dialogsql.repl.pump import Pump
+from dialogsql.repl.shell import Shell
+from dialogsql.repl.signals import Quit, StopInput
+
+_PATIENCE = 0.25  # seconds: for work in the background, and before saying that a statement waits
+_KEYS_HINT = "HINT:  Ctrl-C cancels it. Ctrl-Z leaves it waiting and gives you the prompt.\n"
+
+
+class PromptPace:
+    def __init__(self, shell: Shell, pump: Pump, screen: Screen, keyboard: Input) -> None:
+        self._shell = shell
+        self._pump = pump
+        self._screen = screen
+        self._keyboard = keyboard
+        self._news = asyncio.Event()
+        self._pressed: set[str] = set()
+        self._announced: set[str] = set()
+        pump.after_turn.append(self._news.set)
+
+    def start_entry(self) -> None:
+        self._pressed.clear()
+        self._announced.clear()
+
+    def press(self, key: str) -> None:
+        """A signal handler may call this."""
+        self._pressed.add(key)
+        self._pump.loop.call_soon_threadsafe(self._news.set)
+
+    def settle(self) -> None:
+        runner = self._shell.runner
+        task = runner.current.task
+        if task is not None and task not in runner.left_running:
+            self._wait(lambda: task.is_done or task.wait is not None or task.is_polling, task)
+        self._let_others_run()
+
+    def finish(self, task: Task) -> None:
+        started = time.monotonic()
+
+        def is_over() -> bool:
+            if time.monotonic() - started >= _PATIENCE:
+                self._announce(task)
+            self._skip_idle_time()
+            return task.is_done
+
+        self._wait(is_over, task)
+        self._let_others_run()
+
+    def advance(self, duration: int) -> None:
+        engine = self._pump.engine
+        end = engine.clock.now() + duration
+
+        def has_arrived() -> bool:
+            if not self._pump.is_quiet and time.monotonic() < give_up:
+                return False
+            if engine.clock.now() >= end:
+                return True
+            due = engine.clock.alarms.next_due()
+            engine.driver.jump_to(end if due is None else min(due, end))
+            self._pump.wake()
+            return False
+
+        give_up = time.monotonic() + 20 * _PATIENCE  # on a session that never goes quiet
+        self._wait(has_arrived, None)
+
+    def _let_others_run(self) -> None:
+        end = time.monotonic() + _PATIENCE
+        self._wait(lambda: self._pump.is_quiet or time.monotonic() >= end, None)
+
+    def _wait(self, is_over: Callable[[], bool], task: Task | None) -> None:
+        self._pump.turn()
+        while not is_over():
+            self._screen.flush()
+            self._pump.loop.run_until_complete(self._hear_news())
+            self._obey_keys(task)
+        self._screen.flush()
+
+    async def _hear_news(self) -> None:
+        self._news.clear()
+        self._sort_keys(get_typeahead(self._keyboard))
+        timer = self._pump.loop.call_later(_PATIENCE, self._news.set)
+        with self._keyboard.attach(lambda: self._sort_keys(self._keyboard.read_keys())):
+            await self._news.wait()
+        timer.cancel()
+
+    def _sort_keys(self, presses: list[KeyPress]) -> None:
+        for press in presses:
+            if press.key in (Keys.ControlC, Keys.ControlZ):
+                self.press(press.key)
+            elif press.key != Keys.CPRResponse:
+                store_typeahead(self._keyboard, [press])
+        if self._keyboard.closed:
+            self._news.set()
+
+    def _obey_keys(self, task: Task | None) -> None:
+        if self._keyboard.closed:
+            raise Quit
+        pressed, self._pressed = self._pressed, set()
+        if not pressed:
+            return
+        runner = self._shell.runner
+        if task is None or task.is_done:
+            raise StopInput
+        if Keys.ControlC in pressed or runner.is_pausing:
+            runner.server.sessions[task.client.pid].cancel()
+            runner.must_stop = True
+            self._pump.wake()
+            return
+        runner.left_running.add(task)
+        state = "running" if task.wait is None else "waiting"
+        self._shell.printer.remark(
+            f'NOTICE:  session "{task.client.name}" is left {state}, and goes on by itself\n'
+            "HINT:  \\session NAME opens another. \\wait returns to this one, \\cancel stops it.\n"
+        )
+        raise StopInput
+
+    def _announce(self, task: Task) -> None:
+        if task.wait is None or self._shell.runner.is_pausing:
+            return
+        notice = f"NOTICE:  waiting for {task.wait}\n"
+        if notice not in self._announced:
+            self._shell.printer.remark(notice if self._announced else notice + _KEYS_HINT)
+            self._announced.add(notice)
+
+    def _skip_idle_time(self) -> None:
+        """With --clock skip, the clock jumps only while someone is waiting for it."""
+        engine = self._pump.engine
+        due = engine.clock.alarms.next_due()
+        if engine.clock.skips and due is not None and self._pump.is_quiet:
+            engine.driver.jump_to(due)
+            self._pump.wake()

@@ -1,0 +1,52 @@
+"""Drives the scheduler from an asyncio loop, so that timers fire while a prompt or a server waits.
+
+The pump sleeps until the next deadline. Whoever makes a task runnable from outside, by submitting
+text or cancelling it, calls `wake`.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from dialogsql.engine.instance import Engine
+
+_TURN_SECONDS = 0.01  # then the loop gets to read keys and sockets
+_POLLING_NAP = 0.002  # a loop that only polls need not keep a core busy
+
+
+class Pump:
+    def __init__(self, loop: asyncio.AbstractEventLoop, engine: Engine) -> None:
+        self.loop = loop
+        self.engine = engine
+        self.after_turn: list[Callable[[], None]] = []
+        self._next_turn: asyncio.Handle | None = None
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether every task has ended, is blocked or is only polling."""
+        scheduler = self.engine.scheduler
+        if not scheduler.ready:
+            return not scheduler.has_work
+        return all(task.is_polling for task in scheduler.ready)
+
+    def wake(self) -> None:
+        self._schedule(0)
+
+    def stop(self) -> None:
+        self._schedule(None)
+
+    def turn(self) -> None:
+        """Run tasks for a moment. Like the scheduler, this may not be called from a task."""
+        end = time.monotonic() + _TURN_SECONDS
+        self.engine.scheduler.run_round()
+        while not self.is_quiet and time.monotonic() < end:
+            self.engine.scheduler.run_round()
+        for observer in list(self.after_turn):
+            observer()
+        is_polling = self.engine.scheduler.has_work and self.is_quiet
+        self._schedule(_POLLING_NAP if is_polling else self.engine.driver.idle_seconds())
+
+    def _schedule(self, delay: float | None) -> None:
+        if self._next_turn is not None:
+            self._next_turn.cancel()
+        self._next_turn = None if delay is None else self.loop.call_later(delay, self.turn)
