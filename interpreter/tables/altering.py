@@ -13,13 +13,12 @@ from dialogsql.grammar import nodes
 from dialogsql.interpreter.names import find_object, hint_for, namespace_of
 from dialogsql.interpreter.places import at
 from dialogsql.interpreter.scopes import Scope
-from dialogsql.interpreter.tables.catalog import Table, new_storage
+from dialogsql.interpreter.tables.catalog import Table, definition_scope, new_storage
 from dialogsql.interpreter.tables.creation import define
 from dialogsql.interpreter.tables.foreign_keys import links_from, links_to
 from dialogsql.interpreter.tables.row_rules import RowRules
 from dialogsql.interpreter.tables.temporary import objects_of
 from dialogsql.interpreter.tables.violations import not_unique
-from dialogsql.interpreter.tables.writing import definition_scope
 from dialogsql.interpreter.values.types import Value
 
 

@@ -6,6 +6,8 @@ from dialogsql.engine.schema_objects import SchemaObject
 from dialogsql.engine.tables import Counter, Index, RowStore
 from dialogsql.engine.transactions import Transaction
 from dialogsql.grammar import nodes
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.tables.shapes import Shape
 
 
@@ -42,6 +44,16 @@ class Table(SchemaObject):
     @property
     def is_temporary(self) -> bool:
         return self.name.startswith("#")
+
+    @property
+    def server_wide_id(self) -> int:
+        """An object id is unique only in its database."""
+        return (self.database.database_id << 32) + self.object_id
+
+
+def definition_scope(table: Table, session: Session) -> Scope:
+    """Where the names in a table's defaults and checks are sought."""
+    return Scope(session, None if table.is_temporary else table)
 
 
 class ConstraintName(SchemaObject):

@@ -21,7 +21,6 @@ from dialogsql.interpreter.queries.select_list import compile_assignment
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.tables.cursors import find_cursor
 from dialogsql.interpreter.tables.outputs import OutputClause, OutputRun
-from dialogsql.interpreter.tables.reading import lock_rows
 from dialogsql.interpreter.tables.targets import Target, place_in_from, refuse_queue, target_behind
 from dialogsql.interpreter.tables.triggers import Firing, RowChange
 from dialogsql.interpreter.values.compiled import Compiled, Evaluate
@@ -50,7 +49,7 @@ class Search:
                 return matches
 
     def _lock(self, frame: Frame, transaction: Transaction, matches: list[Match]) -> bool:
-        if lock_rows(transaction, [match.read for match in matches]):
+        if self.target.stored.lock(transaction, [match.read for match in matches]):
             return False
         if len(self.plan.scope.sources) == 1:
             return True

@@ -13,12 +13,16 @@ from dialogsql.interpreter.output import Row
 from dialogsql.interpreter.places import at
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.tables import temporary
-from dialogsql.interpreter.tables.catalog import ConstraintName, Table, new_storage
+from dialogsql.interpreter.tables.catalog import (
+    ConstraintName,
+    Table,
+    definition_scope,
+    new_storage,
+)
 from dialogsql.interpreter.tables.foreign_keys import references, resolved
 from dialogsql.interpreter.tables.row_rules import RowRules
 from dialogsql.interpreter.tables.shapes import ResolvedType, Shape, bad_definition, default_name
 from dialogsql.interpreter.tables.triggers import triggers_of
-from dialogsql.interpreter.tables.writing import definition_scope
 from dialogsql.interpreter.values.types import INT, ROWVERSION, Family, SqlType, binary
 
 

@@ -108,7 +108,9 @@ class Inserter:
         assert self._identity is not None
         column = self._columns[self._identity]
         table = self._target.stored.table
-        is_manual = table is not None and frame.session.options.identity_insert == table.object_id
+        is_manual = (
+            table is not None and frame.session.options.identity_insert == table.server_wide_id
+        )
         if given is DEFAULT:
             if is_manual:
                 message = (
@@ -118,7 +120,7 @@ class Inserter:
             return self._rules.next_identity(counter or Counter(0, 1), self._identity)
         if not is_manual and not column.is_serial:
             message = f'identity column "{column.name}" cannot be given a value'
-            hint = table and f"Leave it out, or SET IDENTITY_INSERT {table.name} ON."
+            hint = f"Leave it out, or SET IDENTITY_INSERT {table.name} ON." if table else None
             raise SqlError(544, message, sqlstate="428C9", hint=hint)
         if is_manual and counter is not None and given is not None:
             counter.pass_over(int(given))
@@ -189,8 +191,10 @@ def set_identity_insert(name: nodes.Name, on: bool, scope: Scope) -> None:
             *session.temporary_objects.all(scope.transaction),
         )
         for other in everything:
-            if other.object_id == current and other is not table:
+            if isinstance(other, Table) and other.server_wide_id == current and other is not table:
                 message = f'IDENTITY_INSERT is already ON for table "{other.name}"'
                 raise SqlError(8107, message, sqlstate="55000", hint="Set it OFF there first.")
-    if on or current == table.object_id:
-        session.options = session.options._replace(identity_insert=table.object_id if on else None)
+    if on or current == table.server_wide_id:
+        session.options = session.options._replace(
+            identity_insert=table.server_wide_id if on else None
+        )

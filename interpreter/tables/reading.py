@@ -16,7 +16,8 @@ from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.names import find_object
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.scopes import Scope
-from dialogsql.interpreter.tables.catalog import Storage, Table
+from dialogsql.interpreter.tables.catalog import Storage, Table, definition_scope
+from dialogsql.interpreter.tables.live_columns import Refresh, compile_refresh
 from dialogsql.interpreter.tables.shapes import Key, Shape
 from dialogsql.interpreter.tables.triggers import Trigger
 from dialogsql.interpreter.tables.variables import storage_of
@@ -32,13 +33,18 @@ class Lookup(NamedTuple):
 
 class Stored:
     def __init__(
-        self, shape: Shape, storage: Callable[[Frame], Storage], table: Table | None = None
+        self,
+        shape: Shape,
+        storage: Callable[[Frame], Storage],
+        table: Table | None = None,
+        refresh: Refresh | None = None,
     ) -> None:
         self.name = shape.name
         self.shape = shape
         self.columns = shape.names_and_types
         self.storage = storage
         self.table = table
+        self._refresh = refresh
         self._has_handles = False
         self._skips_locked = False
 
@@ -58,8 +64,8 @@ class Stored:
     def rows(self, frame: Frame) -> list[Values]:
         store, _, private = self.storage(frame)
         transaction = private or frame.session.transaction
-        if self._has_handles:
-            return self._handled(store.scan(transaction), transaction)
+        if self._has_handles or self._refresh:
+            return self._as_read(store.scan(transaction), transaction)
         return store.values(transaction)
 
     @property
@@ -75,16 +81,32 @@ class Stored:
             store, _, private = self.storage(frame)
             transaction = private or frame.session.transaction
             found = store.indexes[number].find(transaction, key.of_values(values))
-            if self._has_handles:
-                return self._handled(found, transaction)
-            return [values for _, values in found]
+            return self._as_read(found, transaction)
 
         return Lookup(key.columns, rows)
 
-    def _handled(self, found: list[tuple[Row, Values]], transaction: Transaction) -> list[Values]:
+    def _as_read(self, found: list[tuple[Row, Values]], transaction: Transaction) -> list[Values]:
         if self._skips_locked:
             found = [each for each in found if each[0].holder in (None, transaction)]
-        return [(*values, row) for row, values in found]
+        if self._refresh:
+            found = [(row, self._refresh(values)) for row, values in found]
+        if self._has_handles:
+            return [(*values, row) for row, values in found]
+        return [values for _, values in found]
+
+    def lock(self, transaction: Transaction, rows: Iterable[Sequence[Value]]) -> bool:
+        """Lock rows that have handles. True means that what was read may be out of date."""
+        for read in rows:
+            row: Row | None = read[-1]  # an outer join may have found none
+            if row is not None and (transaction.lock(row) or self._has_changed(row, read)):
+                return True
+        return False
+
+    def _has_changed(self, row: Row, read: Sequence[Value]) -> bool:
+        if row.pending is None or not self._refresh:
+            return row.pending != tuple(read[:-1])
+        compared = zip(self.shape.columns, row.pending, read, strict=False)
+        return any(now != then for column, now, then in compared if not column.computed)
 
 
 class Locking(NamedTuple):
@@ -103,17 +125,7 @@ class Locking(NamedTuple):
         except RetiredError:
             message = f'table "{self.stored.name}" was changed while this query waited for it'
             raise SqlError(539, message, sqlstate="40001", hint="Run the query again.") from None
-        return lock_rows(transaction, rows)
-
-
-def lock_rows(transaction: Transaction, rows: Iterable[Sequence[Value]]) -> bool:
-    """Lock rows that have handles. True means that what was read of them may be out of date."""
-    for read in rows:
-        row: Row | None = read[-1]
-        # An outer join may have found no row.
-        if row is not None and (transaction.lock(row) or row.pending != tuple(read[:-1])):
-            return True
-    return False
+        return self.stored.lock(transaction, rows)
 
 
 def find_stored(name: nodes.Name | nodes.Variable, scope: Scope) -> Stored | None:
@@ -124,12 +136,11 @@ def find_stored(name: nodes.Name | nodes.Variable, scope: Scope) -> Stored | Non
         shape = scope.routine.table(scope.transaction).shape.without_keys()
         return Stored(shape, lambda frame: storage_of(key, shape, frame))
     table = find_object(name, scope)
-    return stored_table(table) if isinstance(table, Table) else None
-
-
-def stored_table(table: Table) -> Stored:
+    if not isinstance(table, Table):
+        return None
     storage = table.storage
-    return Stored(table.shape, lambda frame: storage, table)
+    refresh = compile_refresh(table.shape, definition_scope(table, scope.session))
+    return Stored(table.shape, lambda frame: storage, table, refresh)
 
 
 def _table_variable(variable: nodes.Variable, scope: Scope) -> Stored:
@@ -139,4 +150,5 @@ def _table_variable(variable: nodes.Variable, scope: Scope) -> Stored:
         hint = f"DECLARE {variable.name} TABLE (...) first."
         raise compile_error(variable, 1087, message, "42P01", hint, severity=15)
     shape = Shape(variable.name, definition, scope)
-    return Stored(shape, lambda frame: storage_of(variable.key, shape, frame))
+    refresh = compile_refresh(shape, scope)
+    return Stored(shape, lambda frame: storage_of(variable.key, shape, frame), refresh=refresh)

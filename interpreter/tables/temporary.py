@@ -18,6 +18,7 @@ def objects_of(table: Table, scope: Scope) -> Namespace[SchemaObject]:
 def add(table: Table, scope: Scope) -> None:
     session = scope.session
     objects = objects_of(table, scope)
+    table.object_id = -table.object_id  # so that it is never taken for an ordinary table's
     key, object_id = table.key, table.object_id
 
     def remove() -> None:

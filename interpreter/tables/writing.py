@@ -14,7 +14,7 @@ from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.handlers import Action
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.session import Session
-from dialogsql.interpreter.tables.catalog import Storage, Table
+from dialogsql.interpreter.tables.catalog import Storage, Table, definition_scope
 from dialogsql.interpreter.tables.foreign_keys import Link, links_from, links_to
 from dialogsql.interpreter.tables.reading import Stored
 from dialogsql.interpreter.tables.row_rules import RowRules
@@ -132,11 +132,12 @@ class Writer:
         ]
         if not moved:
             return
+        transaction = self.session.transaction
+        link.child.table.storage.store.claim(transaction)  # DDL may be adding children
         is_delete = moved[0][1] is None
         action = link.constraint.on_delete if is_delete else link.constraint.on_update
         if action in ("CASCADE", "SET NULL", "SET DEFAULT"):
             self._act_on_children(frame, link, action, moved)
-        transaction = self.session.transaction
         for old, _ in moved:
             values = link.parent.key_values(old)
             if link.child.settled_rows(transaction, values) and not link.parent.settled_rows(
@@ -190,11 +191,6 @@ def table_writer(table: Table, session: Session) -> Writer:
         writer = table.cached_writer = Writer(table.shape, definition_scope(table, session), table)
     assert isinstance(writer, Writer)
     return writer
-
-
-def definition_scope(table: Table, session: Session) -> Scope:
-    """Where the names in a table's defaults and checks are sought."""
-    return Scope(session, None if table.is_temporary else table)
 
 
 def writer_for(stored: Stored, scope: Scope) -> Writer:
