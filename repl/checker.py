@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter.batches import parse_text
+from dialogsql.interpreter.parsing import parse_text
 from dialogsql.repl.arguments import Script
 from dialogsql.repl.commands.scripting import beside, sqlcmd_path
 from dialogsql.repl.commands.table import Before, find_command

@@ -22,13 +22,14 @@ from dialogsql.interpreter.names import Synonym
 from dialogsql.interpreter.queries.objects import View
 from dialogsql.interpreter.routines import Routine
 from dialogsql.interpreter.session import Session
+from dialogsql.interpreter.system_views.registry import all_views
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.tables.sequences import SequenceObject
 from dialogsql.interpreter.tables.shapes import TableColumn
 from dialogsql.interpreter.tables.triggers import triggers_of
 from dialogsql.interpreter.user_types import AliasType, TableType
 from dialogsql.interpreter.values.types import Collation, Value
-from dialogsql.repl.catalog import all_objects, matches, system_view_columns, system_view_names
+from dialogsql.repl.catalog import all_objects, matches
 from dialogsql.repl.script.words import unquoted_name
 from dialogsql.repl.signals import ShellError
 
@@ -56,13 +57,13 @@ def describe(session: Session, pattern: str) -> list[Description]:
         if matches(pattern, name)
     ]
     found += [
-        Description(f'View "{name}"', "Column, Type", _typed(system_view_columns(name)))
-        for name in system_view_names()
+        Description(f'View "{view.name}"', "Column, Type", _typed(view.columns))
+        for name, view in all_views().items()
         if (built_in or "sys." in pattern) and matches(pattern, name)
     ]
     if found:
         return found
-    known = [each.name for each in objects] + [name for _, name, _ in named] + system_view_names()
+    known = [each.name for each in objects] + [name for _, name, _ in named] + list(all_views())
     match = nearest(unquoted_name(pattern), known)
     hint = "\\d alone lists them." if match is None else f'Did you mean "{match}"?'
     raise ShellError(f'did not find any object named "{unquoted_name(pattern)}"', hint)

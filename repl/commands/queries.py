@@ -164,7 +164,10 @@ def _run_taking_results(shell: Shell, text: Runnable, take: Callable[[ResultSet]
     def intercept(output: Output) -> Output | None:
         if isinstance(output, Failed):
             errors.append(output)
-        return take(output) if isinstance(output, ResultSet) else output
+        if not isinstance(output, ResultSet):
+            return output
+        take(output)
+        return None
 
     with shell.runner.intercepting(intercept):
         shell.run(text)

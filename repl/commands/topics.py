@@ -60,7 +60,7 @@ _topic(
         [ON CONTRACT contract]
         [WITH RELATED_CONVERSATION = @handle | RELATED_CONVERSATION_GROUP = @group,
               LIFETIME = seconds, ENCRYPTION = ON | OFF]""",
-    "SELECT far_service, state_desc FROM sys.conversation_endpoints WHERE conversation_handle = @h;",
+    "SELECT state_desc FROM sys.conversation_endpoints WHERE conversation_handle = @h;",
     _dialog("Opener"),
 )
 _topic(

@@ -81,7 +81,7 @@ def _row_lines(
     lines = []
     margin, bar = (" ", "|") if border else ("", "")
     for index, texts in enumerate(zip_longest(*cells), 1):
-        parts = []
+        parts: list[str] = []
         for text, cell, room, alignment in zip(texts, cells, widths, alignments, strict=True):
             continues = index < len(cell)
             is_open_ended = len(parts) == len(cells) - 1 and border != 2 and alignment != "^"

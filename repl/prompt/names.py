@@ -1,6 +1,7 @@
 """The names of each kind that completion offers."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from dialogsql.engine.broker.queues import Queue
@@ -10,15 +11,12 @@ from dialogsql.interpreter.functions.registry import AGGREGATES, SCALARS, TABLE_
 from dialogsql.interpreter.queries.objects import UserFunction, View
 from dialogsql.interpreter.routines import Procedure
 from dialogsql.interpreter.session import Session
+from dialogsql.interpreter.system_views.queues import QUEUE_COLUMNS
+from dialogsql.interpreter.system_views.registry import all_views
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.user_types import AliasType, TableType
 from dialogsql.interpreter.values.types import TYPE_NAMES
-from dialogsql.repl.catalog import (
-    queue_columns,
-    system_view_columns,
-    system_view_names,
-    user_objects,
-)
+from dialogsql.repl.catalog import user_objects
 from dialogsql.repl.descriptions import broker_objects
 from dialogsql.repl.script.words import unquoted_name
 
@@ -61,8 +59,8 @@ def names_of(session: Session, kind: str) -> list[Name]:
             if _BROKER_OBJECTS.get(kind, noun) == noun
         ]
     if kind in ("table", "object"):
-        for view in system_view_names():
-            schema, _, name = view.rpartition(".")
+        for view in all_views().values():
+            schema, _, name = view.name.rpartition(".")
             names.append(Name(name, "view", schema or None))
     if kind == "table":
         names += [Name(each.name, "function") for each in TABLE_FUNCTIONS.all()]
@@ -79,7 +77,7 @@ def columns_in_reach(session: Session, sql: str, qualifier: Sequence[str]) -> li
     words = [word for word in words if word != "as"]
     if qualifier:
         wanted = qualifier[-1].lower()
-        words = [word for word, alias in zip(words, words[1:], strict=False) if alias == wanted]
+        words = [word for word, alias in pairwise(words) if alias == wanted]
         words.append(wanted)
     mentioned = set(words)
     columns: list[str] = []
@@ -87,14 +85,14 @@ def columns_in_reach(session: Session, sql: str, qualifier: Sequence[str]) -> li
         if each.name.lower() in mentioned and isinstance(each, Table):
             columns += [column.name for column in each.shape.columns]
         elif each.name.lower() in mentioned and isinstance(each, Queue):
-            columns += [name for name, _ in queue_columns()]
+            columns += [name for name, _ in QUEUE_COLUMNS]
     if "receive" in mentioned:  # its columns are typed before its queue is named
-        columns += [name for name, _ in queue_columns()]
+        columns += [name for name, _ in QUEUE_COLUMNS]
     for name, definition in session.scope.table_variables.items():
         columns += [column.name for column in definition.columns if name in mentioned]
-    for view in system_view_names():
-        if view.rpartition(".")[2].lower() in mentioned:
-            columns += [name for name, _ in system_view_columns(view)]
+    for view in all_views().values():
+        if view.name.rpartition(".")[2].lower() in mentioned:
+            columns += [name for name, _ in view.columns]
     return [Name(column, "column") for column in columns]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dialogsql.grammar import editing, nodes
 from dialogsql.grammar.source import Source, Span
-from dialogsql.interpreter.batches import parse_text
+from dialogsql.interpreter.parsing import parse_text
 from dialogsql.repl.script.splitter import Splitter
 
 # Text that does not parse stays a `Source`: the session reports its error when it is submitted.
