@@ -2,7 +2,7 @@
 
 A node is plain data that knows its place in the source. Nothing changes a node once it is built:
 mypy enforces that, so that no check slows the parser. Nodes compare and hash by identity.
-Words that the grammar chooses from (operators, kinds, options) are upper case; names are as written.
+Operators, kinds and options are upper case; names are as written.
 """
 
 from collections.abc import Iterator

@@ -136,6 +136,7 @@ class With(Node):
 
     namespaces: tuple[XmlNamespace, ...]
     tables: tuple[CommonTable, ...]
+    recursive: bool = False  # whether PostgreSQL's RECURSIVE was written
 
 
 class ForClause(Node):

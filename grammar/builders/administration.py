@@ -1,0 +1,147 @@
+"""Databases, settings, DROP, and the statements that have no effect."""
+
+from dialogsql.grammar import nodes
+from dialogsql.grammar.builders import control
+from dialogsql.grammar.builders.registry import Options, RefusalError, builds, refuses, variant
+from dialogsql.grammar.errors import ParseError
+from dialogsql.grammar.nodes import Expression, Name, NoEffect, SetOption
+from dialogsql.grammar.scanner import Token
+from dialogsql.grammar.source import Span
+
+Setting = bool | str | Expression
+
+_CATALOG_VIEWS = {
+    "QUEUE": "service_queues",
+    "SERVICE": "services",
+    "CONTRACT": "service_contracts",
+    "MESSAGE TYPE": "service_message_types",
+    "ROUTE": "routes",
+    "BROKER PRIORITY": "conversation_priorities",
+}
+
+refuses("refuse_columnstore", "a columnstore index")
+refuses("refuse_database_copy", "attaching a database or taking a snapshot of one")
+refuses("refuse_database_rename", "renaming a database")
+refuses("refuse_merge", "MERGE")
+refuses("refuse_mirroring", "database mirroring")
+
+
+@builds
+def database_option(span: Span, name: str, value: str | None = None) -> nodes.DatabaseOption:
+    return nodes.DatabaseOption(span, name, value)
+
+
+@builds
+def alter_database_files(span: Span, name: Name | None, _: object) -> nodes.AlterDatabase:
+    return nodes.AlterDatabase(span, name, ())
+
+
+@builds
+def tune_database(span: Span, _: object) -> nodes.AlterDatabase:
+    return nodes.AlterDatabase(span, None, ())
+
+
+@builds
+def drop(
+    span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], on: Name | None = None
+) -> nodes.Drop:
+    return nodes.Drop(span, "PROCEDURE" if kind == "PROC" else kind, names, if_exists, on)
+
+
+@builds
+def drop_index(
+    span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], on: Name | None = None
+) -> nodes.Drop:
+    if on is None and len(names) == 1 and len(names[0].parts) > 1:  # DROP INDEX table.index
+        written = names[0]
+        on = Name(written.span, written.parts[:-1])
+        names = (Name(written.span, written.parts[-1:], written.quoted),)
+    return nodes.Drop(span, kind, names, if_exists, on)
+
+
+@builds
+def drop_broker_object(span: Span, kind: str, if_exists: bool, name: Name) -> nodes.Drop:
+    if if_exists:
+        quoted = name.name.replace("'", "''")
+        guard = f"IF EXISTS (SELECT * FROM sys.{_CATALOG_VIEWS[kind]} WHERE name = '{quoted}')"
+        hint = f"Write {guard} DROP {kind} {name.span.text};"
+        raise ParseError(f"DROP {kind} takes no IF EXISTS", span, 156, hint=hint)
+    return nodes.Drop(span, kind, (name,))
+
+
+@builds
+def set_one_option(span: Span, name: str, value: Setting) -> SetOption:
+    return SetOption(span, (name,), value)
+
+
+@builds
+def set_statistics(span: Span, names: tuple[str, ...], value: bool) -> SetOption:
+    return SetOption(span, tuple(f"STATISTICS {name}" for name in names), value)
+
+
+@builds
+def set_identity_insert(span: Span, table: Name, value: bool) -> SetOption:
+    return SetOption(span, ("IDENTITY_INSERT",), value, table)
+
+
+@builds
+def set_transaction(span: Span, modes: Options) -> nodes.Statement:
+    settings = []
+    if "ISOLATION" in modes:
+        settings.append(SetOption(span, ("TRANSACTION ISOLATION LEVEL",), modes["ISOLATION"]))
+    if (read_only := control.is_read_only(modes)) is not None:
+        settings.append(SetOption(span, ("TRANSACTION READ ONLY",), read_only))
+    return settings[0] if len(settings) == 1 else nodes.Block(span, tuple(settings))
+
+
+@builds
+def set_parameter(span: Span, name: Name, values: tuple[Setting, ...]) -> SetOption:
+    value = values[0]
+    if len(values) > 1:  # a list, as for search_path, is kept as its text
+        written = span.source.text[name.span.end : span.end].strip()
+        value = nodes.Literal(span, "string", written[1 if written[0] == "=" else 2 :].strip())
+    return SetOption(span, (str(name).upper(),), value, postgres=True)
+
+
+@builds
+def set_time_zone(span: Span, value: Setting) -> SetOption:
+    return SetOption(span, ("TIMEZONE",), value, postgres=True)
+
+
+@builds
+def show(span: Span, name: Name | str) -> nodes.Show:
+    spelled = {"TIME ZONE": "timezone", "TRANSACTION ISOLATION LEVEL": "transaction_isolation"}
+    return nodes.Show(span, spelled.get(str(name), str(name).lower()))
+
+
+@builds
+def reset_session(span: Span, verb: Token, what: Token) -> nodes.ResetSession:
+    return nodes.ResetSession(span, verb.key, None if what.key == "ALL" else what.key)
+
+
+@builds
+def create_no_effect(
+    span: Span, kind: str, name: Name, clauses: tuple[Token, ...], verb: str = "CREATE"
+) -> NoEffect:
+    if kind == "ENDPOINT" and any(token.key == "SOAP" for token in clauses):
+        raise RefusalError(span, "a SOAP endpoint")
+    return NoEffect(span, verb, kind, name)
+
+
+variant("alter_no_effect", create_no_effect, verb="ALTER")
+
+
+@builds
+def drop_no_effect(span: Span, kind: str, if_exists: bool, name: Name) -> NoEffect:
+    return NoEffect(span, "DROP", kind, name, if_exists)
+
+
+@builds
+def without_name(span: Span, words: str, *_: object) -> NoEffect:
+    verb, _space, kind = words.partition(" ")
+    return NoEffect(span, verb, kind)
+
+
+@builds
+def execute_as(span: Span, _: object) -> NoEffect:
+    return NoEffect(span, "EXECUTE AS", "")

@@ -1,0 +1,165 @@
+"""SELECT and its clauses."""
+
+from itertools import pairwise
+from typing import Any
+
+from dialogsql.grammar import nodes, scanner
+from dialogsql.grammar.builders import common, expressions, literals, sources
+from dialogsql.grammar.builders.registry import Options, RefusalError, builds, variant
+from dialogsql.grammar.nodes import Expression, Query
+from dialogsql.grammar.scanner import Token
+from dialogsql.grammar.source import Span
+
+Limits = tuple[Expression | None, Expression | None]
+# FOR XML or JSON, or the table hints that FOR UPDATE stands for; then MAXRECURSION.
+Endings = tuple[nodes.ForClause | tuple[str, ...] | None, int | None]
+
+
+@builds
+def bare_query(
+    span: Span,
+    with_clause: nodes.With | None,
+    body: nodes.QueryBody,
+    order_by: tuple[nodes.OrderItem, ...],
+    limits: Limits,
+    endings: Endings,
+) -> Query:
+    for_clause, max_recursion = endings
+    if isinstance(for_clause, tuple):
+        body, for_clause = _locking(body, for_clause), None
+    return Query(span, body, with_clause, order_by, *limits, for_clause, max_recursion)
+
+
+def _locking(body: nodes.QueryBody, hints: tuple[str, ...]) -> nodes.QueryBody:
+    if not isinstance(body, nodes.Select) or body.source is None:
+        return body
+    source = sources.with_hints(body.source, hints)
+    head = body.span, body.distinct, body.top, body.items, body.into
+    return nodes.Select(*head, source, body.where, body.group_by, body.having)
+
+
+@builds
+def ordered_query(span: Span, *parts: Any) -> Query:
+    return bare_query(span, None, *parts)
+
+
+@builds
+def limit_then_offset(span: Span, limit: Expression | None, offset: Expression) -> Limits:
+    return offset, limit
+
+
+@builds
+def set_operation(span: Span, *parts: Any) -> nodes.QueryBody:
+    runs: list[list[nodes.QueryBody]] = [[parts[0]]]  # of operands that INTERSECT joins
+    operators = []
+    for operator, operand in zip(parts[1::2], parts[2::2], strict=True):
+        if operator == "INTERSECT":
+            runs[-1].append(operand)
+        else:
+            operators.append(operator)
+            runs.append([operand])
+    operands = tuple(_intersection(run) for run in runs)
+    return nodes.SetOperation(span, operands, tuple(operators)) if operators else operands[0]
+
+
+def _intersection(run: list[nodes.QueryBody]) -> nodes.QueryBody:
+    if len(run) == 1:
+        return run[0]
+    span = Span(run[0].span.source, run[0].span.start, run[-1].span.end)
+    return nodes.SetOperation(span, tuple(run), ("INTERSECT",) * (len(run) - 1))
+
+
+@builds
+def with_tables(
+    span: Span, tables: tuple[nodes.CommonTable, ...], recursive: bool = False
+) -> nodes.With:
+    return nodes.With(span, (), tables, recursive)
+
+
+variant("with_recursive", with_tables, recursive=True)
+
+
+@builds
+def with_clause(
+    span: Span,
+    namespaces: tuple[nodes.XmlNamespace, ...],
+    tables: tuple[nodes.CommonTable, ...] | None,
+) -> nodes.With:
+    return nodes.With(span, namespaces, tables or ())
+
+
+@builds
+def xml_namespace(span: Span, uri: str, prefix: str) -> nodes.XmlNamespace:
+    return nodes.XmlNamespace(span, prefix, uri)
+
+
+@builds
+def default_namespace(span: Span, uri: str) -> nodes.XmlNamespace:
+    return nodes.XmlNamespace(span, None, uri)
+
+
+@builds
+def qualified_star(span: Span, *parts: Token | None) -> nodes.Star:
+    return nodes.Star(span, common.name(span, *parts).parts)
+
+
+@builds
+def equals_item(span: Span, left: Token, value: Expression, alias: str | None) -> nodes.Item:
+    place = Span(span.source, left.start, left.end)
+    target: Expression
+    if left.kind == scanner.VARIABLE:
+        target = literals.variable(place, left)
+        if alias is None:
+            return nodes.Assignment(span, target, value)
+        name = ""
+    elif left.kind in (scanner.STRING, scanner.NSTRING):
+        name = literals.text(place, left)
+        target = nodes.Literal(place, "string", name)
+    else:
+        name = common.identifier(place, left)
+        target = nodes.Column(place, (name,))
+    if alias is None:
+        return nodes.SelectItem(span, value, name)
+    return nodes.SelectItem(span, _compared(span, target, value), alias)
+
+
+def _compared(span: Span, left: Expression, rest: Expression) -> Expression:
+    """`left = rest`, where an AND or OR in `rest` binds more loosely than the `=`."""
+    equals = span.source.text.index("=", left.span.end)
+    if isinstance(rest, nodes.And | nodes.Or):
+        is_bare = "(" not in span.source.text[equals : rest.span.start]
+        if is_bare:
+            head, *others = rest.operands
+            return type(rest)(span, (_compared(span, left, head), *others))
+    return nodes.Comparison(span, "=", left, rest)
+
+
+@builds
+def changing_item(
+    span: Span, variable: nodes.Variable, operator: str, value: Expression
+) -> nodes.Assignment:
+    return nodes.Assignment(span, variable, expressions.changed(span, variable, operator, value))
+
+
+@builds
+def for_clause(
+    span: Span, format: str, mode: str, element: str | None, options: Options
+) -> nodes.ForClause:
+    if mode == "EXPLICIT":
+        raise RefusalError(span, f"FOR {format} EXPLICIT")
+    root = (options.pop("ROOT") or "root") if "ROOT" in options else None
+    flags = {flag for name in options for flag in (name.split() if "ELEMENTS" in name else [name])}
+    return nodes.ForClause(span, format, mode, element, root, frozenset(flags))
+
+
+@builds
+def for_update(span: Span, skip_locked: bool) -> tuple[str, ...]:
+    return ("UPDLOCK", "READPAST") if skip_locked else ("UPDLOCK",)
+
+
+@builds
+def query_hints(span: Span, hints: tuple[Token, ...]) -> int | None:
+    for hint, value in pairwise(hints):
+        if hint.key == "MAXRECURSION" and value.kind == scanner.NUMBER:
+            return literals.integer(span, value)
+    return None

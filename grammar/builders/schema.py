@@ -1,0 +1,73 @@
+"""Indexes, views, types, sequences and schemas."""
+
+from dialogsql.grammar import nodes
+from dialogsql.grammar.builders.registry import Options, builds, refuses, variant
+from dialogsql.grammar.nodes import Expression, Name
+from dialogsql.grammar.source import Span
+
+refuses("refuse_postgres_type", "an enum or composite type")
+
+
+@builds
+def create_index(
+    span: Span,
+    unique: bool,
+    clustered: bool,
+    if_not_exists: bool,
+    name: str,
+    table: Name,
+    columns: tuple[str, ...],
+    where: Expression | None,
+) -> nodes.CreateIndex:
+    return nodes.CreateIndex(span, name, table, columns, unique, where, clustered, if_not_exists)
+
+
+@builds
+def create_view(
+    span: Span, name: Name, columns: tuple[str, ...], query: nodes.Query, mode: str = "CREATE"
+) -> nodes.CreateView:
+    return nodes.CreateView(span, mode, name, columns, query)
+
+
+@builds
+def create_alias_type(
+    span: Span, name: Name, base: nodes.TypeName, nullable: bool | None
+) -> nodes.CreateAliasType:
+    return nodes.CreateAliasType(span, name, base, nullable is not False)
+
+
+@builds
+def create_sequence(
+    span: Span, name: Name, options: Options, mode: str = "CREATE"
+) -> nodes.CreateSequence:
+    number = {key: value for key, value in options.items() if type(value) is int}.get
+    return nodes.CreateSequence(
+        span,
+        mode,
+        name,
+        type=options.get("AS"),
+        start=number("RESTART", number("START")),
+        restart="RESTART" in options,
+        increment=number("INCREMENT"),
+        minimum=number("MINVALUE"),
+        maximum=number("MAXVALUE"),
+        cycle=options.get("CYCLE"),
+    )
+
+
+@builds
+def create_schema(span: Span, if_not_exists: bool, name: Name) -> nodes.CreateSchema:
+    return nodes.CreateSchema(span, name, if_not_exists)
+
+
+@builds
+def create_xml_schema_collection(
+    span: Span, name: Name, schemas: Expression, mode: str = "CREATE"
+) -> nodes.CreateXmlSchemaCollection:
+    return nodes.CreateXmlSchemaCollection(span, mode, name, schemas)
+
+
+variant("alter_view", create_view, mode="ALTER")
+variant("create_or_alter_view", create_view, mode="CREATE OR ALTER")
+variant("alter_sequence", create_sequence, mode="ALTER")
+variant("alter_xml_schema_collection", create_xml_schema_collection, mode="ALTER")

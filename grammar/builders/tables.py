@@ -1,0 +1,184 @@
+"""Columns, constraints, CREATE TABLE and ALTER TABLE.
+
+A constraint written on a column is given that column's name, and joins the table's constraints.
+"""
+
+from copy import copy
+from typing import NamedTuple, TypeVar
+
+from dialogsql.grammar import nodes
+from dialogsql.grammar.builders.registry import RefusalError, builds, refuses
+from dialogsql.grammar.errors import ParseError
+from dialogsql.grammar.nodes import Constraint, Expression, Name, TableDefinition
+from dialogsql.grammar.source import Span
+
+SomeConstraint = TypeVar("SomeConstraint", bound=Constraint)
+Element = tuple[nodes.ColumnDefinition | None, list[Constraint]]
+
+refuses("refuse_table_as", "CREATE TABLE ... AS (use SELECT ... INTO)")
+refuses("refuse_table_change", "ALTER TABLE ... RENAME or SWITCH")
+
+
+class Change(NamedTuple):
+    """A clause that completes the constraint before it: ON DELETE, ON UPDATE or WITH VALUES."""
+
+    span: Span
+    kind: type[Constraint]
+    field: str
+    value: object
+
+
+@builds
+def referential_action(span: Span, event: str, action: str) -> Change:
+    field = f"on_{event.lower()}"
+    return Change(span, nodes.ForeignKey, field, action.replace("RESTRICT", "NO ACTION"))
+
+
+@builds
+def with_values(span: Span) -> Change:
+    return Change(span, nodes.DefaultConstraint, "with_values", True)
+
+
+@builds
+def key_constraint(
+    span: Span, name: str | None, primary: bool, columns: tuple[str, ...] | None
+) -> Constraint:
+    return nodes.KeyConstraint(span, name, primary, columns or ())
+
+
+@builds
+def inline_index(
+    span: Span, name: str, unique: bool, columns: tuple[str, ...] | None
+) -> Constraint | None:
+    return key_constraint(span, name, False, columns) if unique else None
+
+
+@builds
+def column_foreign_key(
+    span: Span, name: str | None, table: Name, referenced: tuple[str, ...]
+) -> Constraint:
+    return nodes.ForeignKey(span, name, (), table, referenced)
+
+
+@builds
+def default_constraint(
+    span: Span, name: str | None, value: Expression, column: str | None
+) -> Constraint:
+    return nodes.DefaultConstraint(span, name, column or "", value)
+
+
+def _with(constraint: SomeConstraint, field: str, value: object) -> SomeConstraint:
+    changed = copy(constraint)
+    setattr(changed, field, value)
+    return changed
+
+
+def _constraints(options: tuple[object, ...], column: str | None) -> list[Constraint]:
+    found: list[Constraint] = []
+    for option in options:
+        match option:
+            case Change(span, kind, field, value):
+                if not found or not isinstance(found[-1], kind):
+                    raise ParseError("this clause does not follow its constraint", span, 156)
+                found[-1] = _with(found[-1], field, value)
+            case nodes.KeyConstraint(columns=()) | nodes.ForeignKey(columns=()):
+                if column is None:
+                    raise ParseError("this constraint needs a list of columns", option.span, 8135)
+                found.append(_with(option, "columns", (column,)))
+            case nodes.DefaultConstraint(column=""):
+                if column is None:
+                    raise ParseError("this DEFAULT needs FOR and a column", option.span, 142)
+                found.append(_with(option, "column", column))
+            case Constraint():
+                found.append(option)
+    return found
+
+
+@builds
+def typed_column(
+    span: Span, name: str, type: nodes.TypeName | None, options: tuple[object, ...]
+) -> Element:
+    nullable = identity = computed = collation = None
+    for option in options:
+        match option:
+            case bool():
+                if nullable is not None and nullable != option:
+                    raise ParseError(f"column {name} is both NULL and NOT NULL", span, 8150)
+                nullable = option
+            case str():
+                collation = option
+            case nodes.Identity():
+                identity = option
+            case Expression():
+                type, computed = None, option
+    column = nodes.ColumnDefinition(span, name, type, nullable, identity, computed, collation)
+    return column, _constraints(options, name)
+
+
+@builds
+def computed_column(
+    span: Span, name: str, value: Expression, options: tuple[object, ...]
+) -> Element:
+    return typed_column(span, name, None, (value, *options))
+
+
+@builds
+def table_constraints(span: Span, *options: object) -> Element:
+    return None, _constraints(options, None)
+
+
+@builds
+def table_definition(span: Span, *elements: Element) -> TableDefinition:
+    columns = tuple(column for column, _ in elements if column)
+    constraints = tuple(constraint for _, own in elements for constraint in own)
+    return TableDefinition(span, columns, constraints)
+
+
+@builds
+def create_table(
+    span: Span, if_not_exists: bool, name: Name, definition: TableDefinition
+) -> nodes.CreateTable:
+    return nodes.CreateTable(span, name, definition, if_not_exists)
+
+
+@builds
+def alter_table_add(
+    span: Span, table: Name, check: bool | None, definition: TableDefinition
+) -> nodes.AlterTableAdd:
+    return nodes.AlterTableAdd(span, table, definition, check is not False)
+
+
+@builds
+def enable_constraints(
+    span: Span, table: Name, check: bool | None, enable: bool, names: tuple[str, ...]
+) -> nodes.EnableConstraints:
+    return nodes.EnableConstraints(span, table, names, enable, check is True)
+
+
+@builds
+def alter_table_drop(
+    span: Span, table: Name, written: tuple[tuple[str | None, bool, str], ...]
+) -> nodes.AlterTableDrop:
+    """A name with no COLUMN or CONSTRAINT before it is of the same kind as the last."""
+    kind, if_exists = "CONSTRAINT", False
+    parts = []
+    for own_kind, own_if_exists, name in written:
+        if_exists = own_if_exists or (if_exists and own_kind is None)
+        kind = own_kind or kind
+        parts.append(nodes.DroppedPart(span, kind, name, if_exists))
+    return nodes.AlterTableDrop(span, table, tuple(parts))
+
+
+@builds
+def alter_column(
+    span: Span, table: Name, name: str, type: nodes.TypeName, options: tuple[object, ...]
+) -> nodes.AlterColumn:
+    column, constraints = typed_column(span, name, type, options)
+    if column is None or constraints or column.identity:
+        raise RefusalError(span, "a constraint or IDENTITY in ALTER COLUMN")
+    return nodes.AlterColumn(span, table, column)
+
+
+@builds
+def tune_table(span: Span, table: Name, _: object) -> nodes.NoEffect:
+    return nodes.NoEffect(span, "ALTER", "TABLE", table)

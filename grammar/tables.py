@@ -1,0 +1,122 @@
+"""The LALR tables, which Lark builds from the grammar and the parser only reads.
+
+Building takes seconds, so the tables are made with the wheel and kept beside the grammar.
+A file that is missing, damaged or made from another grammar is rebuilt.
+This module imports nothing of the project, because setup.py runs it before the project exists.
+"""
+
+import contextlib
+import marshal
+import os
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+FOLDER = Path(__file__).parent
+FILE_NAME = "sql.tables"
+END = "<end>"
+PLACEHOLDER = -1
+
+# For each terminal or rule, the state to go to; or, below zero, ~index of the rule to reduce by.
+# A literal terminal is keyed by its text, a declared one as `<word>`, and a rule by its name.
+Row = dict[str, int]
+
+
+class Rule(NamedTuple):
+    """One alternative of a grammar rule."""
+
+    symbol: str
+    length: int
+    builder: str  # its alias or name; empty if its parts are spliced into the rule that uses it
+    kept: tuple[int, ...]  # the positions of the parts that are passed on, or PLACEHOLDER
+    passes_through: bool  # a `?rule`: a single part stands for itself
+    keeps_words: bool  # a `!rule`
+
+
+class Tables(NamedTuple):
+    rows: list[Row]
+    rules: list[Rule]
+    start: int
+    accept: int
+
+
+def grammar_text(folder: Path = FOLDER) -> str:
+    files = [folder / "sql.lark", *sorted((folder / "rules").glob("*.lark"))]
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+
+
+def load(folder: Path = FOLDER) -> Tables:
+    grammar = grammar_text(folder)
+    try:
+        saved = (folder / FILE_NAME).read_bytes()
+    except OSError:
+        saved = b""
+    body = saved[4:]
+    if saved[:4] != _checksum(grammar, body):
+        body = _build(grammar)
+        with contextlib.suppress(OSError):  # a read-only folder only makes each start slow
+            _save(folder, grammar, body)
+    rows, rules, start, accept = marshal.loads(body)
+    return Tables(rows, [Rule._make(rule) for rule in rules], start, accept)
+
+
+def write(folder: Path) -> None:
+    """Build the tables of the grammar in this folder, and save them there."""
+    grammar = grammar_text(folder)
+    _save(folder, grammar, _build(grammar))
+
+
+def _checksum(grammar: str, body: bytes) -> bytes:
+    """Covers this module's text too, since that decides the layout of the tables."""
+    recipe = grammar + Path(__file__).read_text(encoding="utf-8")
+    return zlib.crc32(body, zlib.crc32(recipe.encode())).to_bytes(4)
+
+
+def _save(folder: Path, grammar: str, body: bytes) -> None:
+    draft = folder / f"draft-{os.getpid()}.tables"
+    try:
+        draft.write_bytes(_checksum(grammar, body) + body)
+        draft.replace(folder / FILE_NAME)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _build(grammar: str) -> bytes:
+    from lark import Lark
+
+    lark = Lark(grammar, parser="lalr", lexer="basic")
+    table = lark.parse_interactive("").parser_state.parse_conf.parse_table
+    keys = {terminal.name: terminal.pattern.value for terminal in lark.terminals}
+    keys["$END"] = END
+    for name in {name for row in table.states.values() for name in row} - keys.keys():
+        keys[name] = f"<{name.lower().lstrip('_')}>" if name.isupper() else str(name)
+
+    numbers = {rule: ~number for number, rule in enumerate(lark.rules)}
+    distinct: dict[frozenset[tuple[str, int]], Row] = {}
+    rows = []
+    for state in range(len(table.states)):
+        actions = table.states[state].items()
+        row = {keys[name]: numbers.get(target, target) for name, (_, target) in actions}
+        rows.append(distinct.setdefault(frozenset(row.items()), row))
+    rules = [tuple(_describe(rule, keys)) for rule in lark.rules]
+    ends = table.start_states["start"], table.end_states["start"]
+    return marshal.dumps((rows, rules, *ends), 4)
+
+
+def _describe(rule: Any, keys: dict[str, str]) -> Rule:
+    options = rule.options
+    symbols = enumerate(rule.expansion)
+    kept = []
+    for is_placeholder in options.empty_indices or [False] * len(rule.expansion):
+        if is_placeholder:
+            kept.append(PLACEHOLDER)
+            continue
+        position, symbol = next(symbols)
+        is_punctuation = symbol.is_term and symbol.filter_out and not options.keep_all_tokens
+        if not is_punctuation and not symbol.name.startswith("ignored_"):
+            kept.append(position)
+    name = str(rule.origin.name)
+    builder = "" if name.startswith("_") else str(rule.alias or name)
+    passes_through = options.expand1 and not rule.alias
+    length = len(rule.expansion)
+    return Rule(keys[name], length, builder, tuple(kept), passes_through, options.keep_all_tokens)
