@@ -209,9 +209,9 @@ class Notifications:
         self._warn_if_half_full()
         head = self._head
         for notification in wishes.notifications:
-            if head // _PAGE_BYTES - self._tail_page() >= self._max_pages:
-                raise self._full()
             head = _offset_after(head, notification)
+        if (head - 1) // _PAGE_BYTES - self._tail_page() >= self._max_pages:
+            raise self._full()
 
     def _slowest_listener(self) -> Client:
         return min(self.listeners.values(), key=lambda listener: listener.position).client

@@ -134,7 +134,7 @@ class _Batch:
             for declaration in self._declarations.pop(node, ()):
                 declare(declaration, self._scope)
                 clear(declaration.variable.key, self._frame)
-            tag = handler_for(type(node)).tag
+            tag = handler_for(node).tag
             tag = tag(node, session) if callable(tag) else tag
             return tag, compile_step(node, self._scope)(self._frame)
         except Exception as cause:

@@ -99,9 +99,10 @@ def _declarations_and_variables(
     for node in nodes.walk(statement):
         if isinstance(node, nodes.Argument):
             parameter_names.add(node.parameter)
-        elif isinstance(node, nodes.Declaration | nodes.DeclareTable | nodes.Variable):
-            if node not in parameter_names:
-                yield node
+        if node in parameter_names:
+            continue
+        if isinstance(node, nodes.Declaration | nodes.DeclareTable | nodes.Variable):
+            yield node
 
 
 def _check_jumps(statements: Sequence[nodes.Statement], labels: set[str], *, in_loop: bool) -> None:

@@ -103,10 +103,9 @@ def mode_tag(noun: str) -> Tag:
     return lambda node, session: f"{node.mode.split()[0]} {noun}"
 
 
-@cache
-def handler_for(kind: type) -> Handler:
+def handler_for(node: nodes.Statement) -> Handler:
     _load_handlers()
-    return _HANDLERS[kind]
+    return _HANDLERS[type(node)]
 
 
 @cache

@@ -105,7 +105,9 @@ def name_from_text(text: str) -> nodes.Name | None:
 
 def find_object_by_text(text: str, frame: Frame) -> SchemaObject | None:
     name = name_from_text(text)
-    return name and find_object(name, Scope(frame.session, frame.routine), follow_synonym=False)
+    if name is None:
+        return None
+    return find_object(name, Scope(frame.session, frame.routine), follow_synonym=False)
 
 
 def not_found(name: nodes.Name, scope: Scope, noun: str) -> SqlError:

@@ -18,7 +18,7 @@ FAILED: Final = object()  # the value of an expression whose error was reported
 
 
 def compile_step(node: nodes.Statement, scope: Scope) -> Step:
-    handler = handler_for(type(node))
+    handler = handler_for(node)
     if handler.is_control:
         step: Step = handler.compile(node, scope)
         return step

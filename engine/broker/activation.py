@@ -1,8 +1,8 @@
 """Activation: a queue's monitor starts readers while there is work that nobody is taking.
 
 The first reader starts at once. Another joins it every five seconds for as long as messages wait
-and no reader is idle. A reader that never runs RECEIVE leaves the monitor NOTIFIED, and then nothing
-more is started until someone does.
+and no reader is idle. A reader that never runs RECEIVE leaves the monitor NOTIFIED, and then
+nothing more is started until someone does.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ class Activation:
         self.is_stopped = False
 
     def watch(self, queue: Queue) -> None:
-        """The queue's settings have changed: give it a monitor if it needs one, and a fresh start."""
+        """After DDL: give the queue a monitor if it needs one, and a fresh start."""
         is_wanted = queue.settings.get().activation.is_on or self.post.subscribers(queue)
         if queue.monitor is None and is_wanted:
             queue.monitor = Monitor(queue, self)

@@ -2,7 +2,7 @@
 
 Every endpoint with a ready message has one valid ticket in a heap. Tickets are corrected only when
 they reach the top. One whose group is locked by another transaction is set aside for that holder,
-who alone may still use it, until the transaction ends. So readers pass locked groups without a scan.
+who alone may still use it, until the transaction ends. So no reader passes a locked group twice.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ from dialogsql.interpreter.statements.schema_collections import lock_collection
 @command(nodes.CreateMessageType, mode_tag("MESSAGE TYPE"))
 def define_message_type(node: nodes.CreateMessageType, scope: Scope, frame: Frame) -> None:
     definitions = scope.session.engine.broker.definitions
-    collection = node.schema_collection and lock_collection(node.schema_collection, scope)
+    collection = lock_collection(node.schema_collection, scope) if node.schema_collection else None
     is_new = node.mode == "CREATE"
     define = definitions.create_message_type if is_new else definitions.alter_message_type
     validation = Validation[node.validation]
@@ -67,7 +67,7 @@ def alter_service(node: nodes.AlterService, scope: Scope, frame: Frame) -> None:
         scope.transaction,
         scope.database,
         node.name.name,
-        node.queue and _local_queue(node.queue, scope),
+        _local_queue(node.queue, scope) if node.queue else None,
         [(change.add, change.contract.name) for change in node.changes],
     )
 
@@ -89,11 +89,11 @@ def define_priority(node: nodes.CreatePriority, scope: Scope, frame: Frame) -> N
         rule = definitions.lock(transaction, directory.priorities, node.name.name)
     if "CONTRACT_NAME" in node.given:
         name = node.contract
-        contract = name and definitions.lock(transaction, directory.contracts, name.name)
+        contract = definitions.lock(transaction, directory.contracts, name.name) if name else None
         rule = rule._replace(contract=contract)
     if "LOCAL_SERVICE_NAME" in node.given:
         name = node.local_service
-        service = name and definitions.lock(transaction, directory.services, name.name)
+        service = definitions.lock(transaction, directory.services, name.name) if name else None
         rule = rule._replace(local_service=service)
     if "REMOTE_SERVICE_NAME" in node.given:
         rule = rule._replace(remote_service=node.remote_service)

@@ -55,13 +55,15 @@ def _given(written: T | None, otherwise: T) -> T:
 
 
 def _with_options(node: nodes.CreateQueue, scope: Scope, old: QueueSettings) -> QueueSettings:
-    activation = node.activation and _with_activation(node.activation, scope, old.activation)
+    activation = old.activation
+    if node.activation is not None:
+        activation = _with_activation(node.activation, scope, activation)
     return QueueSettings(
         is_on=_given(node.status, old.is_on),
         retains=_given(node.retention, old.retains),
         handles_poison=_given(node.poison_message_handling, old.handles_poison),
         was_poisoned=old.was_poisoned and node.status is None,
-        activation=_given(activation, old.activation),
+        activation=activation,
     )
 
 

@@ -1,4 +1,4 @@
-"""SET, SHOW and RESET. An option that would change results is honoured or refused, never ignored."""
+"""SET, SHOW and RESET. An option that would change results is never silently ignored."""
 
 from dialogsql.engine.clock import MILLISECOND
 from dialogsql.engine.errors import UNNUMBERED, SqlError, SqlWarning, unsupported
