@@ -13,8 +13,9 @@ from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.handlers import Action
 from dialogsql.interpreter.output import Row
 from dialogsql.interpreter.places import at, compile_error
-from dialogsql.interpreter.queries.compiler import compile_query
-from dialogsql.interpreter.queries.relations import Relation
+from dialogsql.interpreter.queries.compiler import compile_nested
+from dialogsql.interpreter.queries.limits import held
+from dialogsql.interpreter.queries.relations import Reading, Relation
 from dialogsql.interpreter.scopes import Scope
 
 _SCROLLING = frozenset({"SCROLL", "STATIC", "KEYSET", "DYNAMIC"})
@@ -39,7 +40,7 @@ class Cursor:
         if self.rows is not None:
             raise SqlError(16905, f'cursor "{self.name}" is already open', sqlstate="24000")
         self.relation = self._compile()
-        self.rows = list(self.relation.rows(self._frame))
+        self.rows = held(self.relation.rows(self._frame), len(self.relation.columns))
         self._position = 0
         self._frame.session.cursor_rows = len(self.rows)
 
@@ -82,7 +83,8 @@ class Cursor:
         return row
 
     def _compile(self) -> Relation:
-        return compile_query(self._node.query, self._scope, traced=not self._is_read_only)
+        query = compile_nested(self._node.query, self._scope, Reading(not self._is_read_only))
+        return Relation(query.columns, query.rows, origin=query.origin)
 
     def _open_rows(self) -> Sequence[Row]:
         if self.rows is None:

@@ -1,0 +1,14 @@
+-- A sequence ignores rollbacks, and a synonym stands for its table.
+CREATE SEQUENCE s AS tinyint START WITH 2 MINVALUE 1 MAXVALUE 4 CYCLE;
+CREATE TABLE t (n int DEFAULT (NEXT VALUE FOR s), note char(1));
+CREATE SYNONYM other FOR dbo.t;
+INSERT other (note) VALUES ('a');
+BEGIN TRAN;
+SELECT NEXT VALUE FOR s;
+ROLLBACK;
+INSERT other (note) VALUES ('b'), ('c');
+ALTER SEQUENCE s RESTART WITH 4 NO CYCLE;
+UPDATE other SET n = NEXT VALUE FOR s WHERE note = 'a';
+BEGIN TRY SELECT NEXT VALUE FOR s; END TRY BEGIN CATCH PRINT ERROR_NUMBER(); END CATCH;
+DROP SYNONYM other;
+SELECT * FROM t;
