@@ -77,6 +77,7 @@ class Session:
         self.last_error = 0
         self.last_identity: Value = None
         self.fetch_status = -1
+        self.cursor_rows = 0
 
     @property
     def name(self) -> str:

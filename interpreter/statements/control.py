@@ -16,6 +16,7 @@ from dialogsql.interpreter.routines import Procedure
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.steps import FAILED, compile_block, compile_step, guarded
+from dialogsql.interpreter.tables.cursors import compile_cursor_assignment
 from dialogsql.interpreter.values.types import INT
 
 _BREAK = Jump("BREAK")
@@ -42,16 +43,9 @@ def declare(node: nodes.Declare, scope: Scope) -> Action:
 
 @statement(nodes.SetVariable)
 def set_variable(node: nodes.SetVariable, scope: Scope) -> Action:
-    source = node.value
-    if node.variable.key in scope.cursor_variables and isinstance(source, nodes.Variable):
-        return lambda frame: _share_cursor(frame, source.key, node.variable.key)
-    return _assignment(node.variable, source, scope)
-
-
-def _share_cursor(frame: Frame, source: str, target: str) -> None:
-    frame.cursors.pop(target, None)
-    if source in frame.cursors:
-        frame.cursors[target] = frame.cursors[source]
+    if node.variable.key in scope.cursor_variables:
+        return compile_cursor_assignment(node)
+    return _assignment(node.variable, node.value, scope)
 
 
 def _assignment(variable: nodes.Variable, value: nodes.Expression, scope: Scope) -> Action:
