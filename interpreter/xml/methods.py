@@ -7,6 +7,7 @@ A row of nodes() stays inside its document: a path from it may climb to its pare
 import base64
 import math
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, NamedTuple
 
 from dialogsql.engine.broker.system_names import MANUAL_SPELLING_WARNING
@@ -154,7 +155,9 @@ def _first_string(argument: Value) -> str:
 def _item_text(item: Value) -> str:
     if not hasattr(item, "tag"):
         return escape_text(_string_value(item))
-    return content_text(item) if item.getparent() is None else node_text(item)
+    if item.getparent() is None:
+        return content_text(item)
+    return node_text(deepcopy(item))  # a copy declares only the ancestors' namespaces that it uses
 
 
 def _literals(method: str, target: Compiled, arguments: Sequence[Compiled]) -> list[str]:

@@ -136,7 +136,8 @@ def argument_lists(seed):
 
 def value_functions(table):
     """All but those that need a real session."""
-    return [each for each in table.all() if not each.module.endswith((".session", ".catalog"))]
+    stateful = (".session", ".catalog", ".notify", ".tables")
+    return [each for each in table.all() if not each.module.endswith(stateful)]
 
 
 def test_conversions():
