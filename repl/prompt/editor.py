@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.enums import EditingMode
@@ -106,17 +107,31 @@ class Editor:
         @bindings.add("tab", filter=~is_searching)
         def complete_or_indent(event: KeyPressEvent) -> None:
             buffer = event.current_buffer
-            # A tab with more keys hard behind it was pasted, by a terminal that marks no pastes.
-            is_pasted = bool(event.app.key_processor.input_queue)
-            before = buffer.document.current_line_before_cursor
-            if not before.strip() or (is_pasted and before[-1].isspace()):
+            if not buffer.document.current_line_before_cursor.strip() or _is_pasted_tab(event):
                 buffer.insert_text("    ")
-            elif buffer.complete_state is not None:
+            elif completion_is_selected():
                 buffer.complete_next()
             else:
-                buffer.start_completion(select_first=True)
+                _complete_now(buffer)
 
         return bindings
+
+
+def _is_pasted_tab(event: KeyPressEvent) -> bool:
+    """Some terminals do not mark a paste. Its tabs show by the text that is hard behind them."""
+    following = event.app.key_processor.input_queue
+    return bool(following) and following[0].data not in ("\r", "\n", ";", " ")
+
+
+def _complete_now(buffer: Buffer) -> None:
+    """prompt_toolkit completes in the background, where a quick typist's next key would win."""
+    request = CompleteEvent(completion_requested=True)
+    completions = list(buffer.completer.get_completions(buffer.document, request))
+    if len(completions) == 1:
+        buffer.apply_completion(completions[0])
+    elif completions:
+        buffer.complete_state = CompletionState(buffer.document, completions)
+        buffer.go_to_completion(0)
 
 
 class _Completer(Completer):
