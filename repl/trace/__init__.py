@@ -1,0 +1,1 @@
+"""Shows what the engine did: as lines (`lines`), and as sequence diagrams (`recorder`)."""
