@@ -11,7 +11,7 @@ from typing import Protocol
 
 from dialogsql.engine.scheduler import InterruptedTask, Task, Wait
 from dialogsql.interpreter.batches import submit
-from dialogsql.interpreter.output import Failed, Finished, Output, Started
+from dialogsql.interpreter.output import Failed, Finished, Output, ResultSet, Started
 from dialogsql.interpreter.server import Server
 from dialogsql.interpreter.session import Session
 from dialogsql.repl.display.printer import Printer
@@ -49,6 +49,7 @@ class Runner:
         self.must_stop = False  # set where it is noticed, and acted on between texts
         self.is_pausing = False
         self._intercept: Intercept | None = None
+        self._gave_rows: set[Session] = set()  # in the statement that each is running
         self._printer = printer
         self._variables = printer.variables
         self.current = self._connect(FIRST_SESSION, database)
@@ -198,7 +199,13 @@ class Runner:
     def _hear(self, session: Session, output: Output) -> None:
         is_current = session is self.current
         if isinstance(output, Started):
+            self._gave_rows.discard(session)
             self._begin_implicitly(session, output)
+        elif isinstance(output, ResultSet):
+            self._gave_rows.add(session)
+        elif isinstance(output, Finished) and session in self._gave_rows:
+            if (output.tag or "").startswith("SELECT"):  # its rows speak for it
+                output = output._replace(tag=None)
         elif isinstance(output, Failed) and self._printer.console.failure is None:
             self.note_error()
         shown = self._intercept(output) if is_current and self._intercept else output
