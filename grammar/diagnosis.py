@@ -36,8 +36,15 @@ _DESCRIPTIONS = {
     scanner.STRING: "a string",
     scanner.NUMBER: "a number",
 }
-# Rules that are worth naming as a whole, each with a terminal that starts it.
-_PHRASES = {"statement": ("PRINT", "a statement"), "primary": ("CASE", "an expression")}
+_OPERATORS = frozenset(
+    {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "||", "->", "->>", "::", ".", "("}
+    | {"=", "<>", "!=", "<", ">", "<=", ">=", "!<", "!>", "!", "AND", "OR", "NOT", "IS", "IN"}
+    | {"LIKE", "ILIKE", "BETWEEN", "COLLATE", "AT", "OVER", "WITHIN", "FILTER", "IGNORE", "RESPECT"}
+)
+# Named first when there are too many keywords to name them all.
+_COMMON = frozenset(
+    {"TABLE", "QUEUE", "SERVICE", "CONTRACT", "MESSAGE", "PROCEDURE", "DATABASE", "FROM", "WHERE"}
+)
 
 
 def explain(source: Source, stuck: StuckError) -> ParseError:
@@ -66,6 +73,8 @@ def _unreadable(source: Source, stuck: StuckError) -> ParseError | None:
         message = "GO is not SQL: it ends a batch in a script or at the prompt"
         hint = "Put GO alone on its line. From a program, send each batch by itself."
         return ParseError(message, _span(source, token), hint=hint)
+    if token.text == "[]":
+        return ParseError("array types are not supported", span, sqlstate="0A000")
     if token.kind != scanner.STRAY:
         return None
     if token.text in _CURLY_QUOTES:
@@ -184,12 +193,10 @@ def _choices(stuck: StuckError, fitting: set[str]) -> list[str]:
     if ";" in fitting:
         is_after_statement = _keys_before(stuck, 1)[0] not in ("", ";", "BEGIN", "TRY", "CATCH")
         return ["the end of the statement" if is_after_statement else "a statement"]
-    phrases = []
-    for terminal, phrase in _PHRASES.values():
-        if terminal in fitting:
-            phrases.append(phrase)
-    if phrases:
-        return phrases
+    if "PRINT" in fitting:
+        return ["a statement"]
+    if "CASE" in fitting:
+        return ["an expression"]
     if {"+", "*"} <= fitting:  # after a value, what ends it says more than the operators do
         fitting = fitting - _OPERATORS
     described = [text for terminal, text in _DESCRIPTIONS.items() if terminal in fitting]
@@ -213,9 +220,9 @@ def _hint(stuck: StuckError, fitting: set[str]) -> str | None:
     from difflib import get_close_matches
 
     token = stuck.token
-    if token.key in RESERVED and scanner.WORD in fitting and "CASE" not in fitting:
-        if ";" not in fitting:
-            return f"{token.key} is a reserved word. As a name, write it [{token.text}]."
+    wants_name = scanner.WORD in fitting and fitting.isdisjoint({"CASE", ";"})
+    if token.key in RESERVED and wants_name:
+        return f"{token.key} is a reserved word. As a name, write it [{token.text}]."
     # A misspelt keyword is often read as a name, so the fault shows only a token or two later.
     suspects = [(token, fitting)]
     if not stuck.tokens[0].text and stuck.index <= 4:
@@ -225,56 +232,7 @@ def _hint(stuck: StuckError, fitting: set[str]) -> str | None:
     for suspect, terminals in suspects:
         keywords = [terminal for terminal in terminals if terminal.isupper()]
         if suspect.kind == scanner.WORD and suspect.key not in RESERVED.union(keywords):
-            for keyword in get_close_matches(suspect.key, sorted(keywords), 1, 0.75):
+            shuffled = [word for word in keywords if sorted(word) == sorted(suspect.key)]
+            for keyword in sorted(shuffled) or get_close_matches(suspect.key, keywords, 1, 0.75):
                 return f"Is {suspect.text} meant to be {keyword}?"
     return None
-
-
-_OPERATORS = frozenset(
-    [
-        "+",
-        "-",
-        "*",
-        "/",
-        "%",
-        "&",
-        "|",
-        "^",
-        "<<",
-        ">>",
-        "||",
-        "->",
-        "->>",
-        "::",
-        ".",
-        "(",
-        "=",
-        "<>",
-        "!=",
-        "<",
-        ">",
-        "<=",
-        ">=",
-        "!<",
-        "!>",
-        "!",
-        "AND",
-        "OR",
-        "NOT",
-        "IS",
-        "IN",
-        "LIKE",
-        "ILIKE",
-        "BETWEEN",
-        "COLLATE",
-        "AT",
-        "OVER",
-        "WITHIN",
-        "FILTER",
-        "IGNORE",
-        "RESPECT",
-    ]
-)
-_COMMON = frozenset(
-    {"TABLE", "QUEUE", "SERVICE", "CONTRACT", "MESSAGE", "PROCEDURE", "DATABASE", "FROM", "WHERE"}
-)

@@ -98,7 +98,7 @@ class Lexer:
         is_whole_text = len(self.tokens) == 2
         if token.key == "BEGIN":
             terminal = "<begin_alone>"
-            stands_alone = is_whole_text or _SEMICOLON_NEXT.match(self.text, token.end)
+            stands_alone = is_whole_text or bool(_SEMICOLON_NEXT.match(self.text, token.end))
         else:
             terminal = "<end_alone>"
             stands_alone = following.key != "CONVERSATION" and (
@@ -179,6 +179,9 @@ class Lexer:
             return True
         if key not in self._statement_starts or key == "(":
             return False
+        if key == "IF":  # the IF [NOT] EXISTS of CREATE and DROP has no parenthesis
+            keys = [token.key for token in self.tokens[index + 1 : index + 4]]
+            return "EXISTS" not in keys[:2] or "(" in keys
         if key in RESERVED and key not in _CLAUSE_WORDS:
             return True
         trials = [automaton.bottom()]

@@ -6,6 +6,8 @@ from dialogsql.grammar import automaton
 from dialogsql.grammar.automaton import Stack
 from dialogsql.grammar.scanner import Token
 
+_NOT_A_BLOCK = frozenset({"CONVERSATION", "DIALOG", "TRAN", "TRANSACTION", "WORK"})
+
 
 class Open(StrEnum):
     """What keeps a text from being complete. The single characters are those of psql's prompt."""
@@ -50,6 +52,3 @@ def innermost(stack: Stack) -> tuple[str, Token] | None:
                 return (f"BEGIN {second}" if is_half else token.key), token
             closed -= 1
     return None
-
-
-_NOT_A_BLOCK = frozenset({"CONVERSATION", "DIALOG", "TRAN", "TRANSACTION", "WORK"})

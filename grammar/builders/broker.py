@@ -1,7 +1,5 @@
 """Definitions of Service Broker's objects."""
 
-from typing import Any
-
 from dialogsql.grammar import nodes
 from dialogsql.grammar.builders.registry import Options, builds, refuses, variant
 from dialogsql.grammar.errors import ParseError
@@ -16,9 +14,9 @@ variant("drop_activation", nodes.Activation, drop=True)
 
 @builds
 def create_message_type(
-    span: Span, name: Name, validation: tuple[Any, ...] | None, mode: str = "CREATE"
+    span: Span, name: Name, validation: tuple[str, Name | None] | None, mode: str = "CREATE"
 ) -> nodes.CreateMessageType:
-    kind, collection, *_ = (*(validation or ["NONE"]), None)
+    kind, collection = validation or ("NONE", None)
     return nodes.CreateMessageType(span, mode, name, kind, collection)
 
 

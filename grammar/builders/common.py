@@ -37,7 +37,6 @@ def several(span: Span, *parts: object) -> tuple[object, ...]:
     return parts
 
 
-@builds
 def words(span: Span, *parts: Token | str) -> str:
     return " ".join([part if isinstance(part, str) else part.text.upper() for part in parts])
 

@@ -48,7 +48,7 @@ def key_constraint(
 
 @builds
 def inline_index(
-    span: Span, name: str, unique: bool, columns: tuple[str, ...] | None
+    span: Span, name: str, unique: bool, columns: tuple[str, ...] = ()
 ) -> Constraint | None:
     return key_constraint(span, name, False, columns) if unique else None
 
