@@ -47,6 +47,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
     _add_input_flags(parser)
     _add_instance_flags(parser)
     _add_output_flags(parser)
+    _add_teaching_flags(parser)
     parser.set_defaults(scripts=[], variables=[], options=[])
     # argparse fills a positional only once, so each run of file names gets a pass of its own.
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -130,6 +131,14 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
     separator("-R", "--record-separator", option="recordsep", help="between unaligned rows")
     add("-P", "--pset", dest="options", action="append", metavar="OPTION=VALUE", help="as \\pset")
     add("-o", "--output", metavar="FILE", help="send results to a file")
+
+
+def _add_teaching_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("watching and teaching").add_argument
+    add("--trace", action="store_true", help="show each event on standard error")
+    add("--diagram", metavar="FILE", help="at the end, draw what happened: .svg, .mmd or .txt")
+    add("--step", metavar="FILE", help="run a file a statement at a time, with a prompt between")
+    add("--lesson", nargs="?", const="", metavar="NAME", help="list the lessons, or take one")
 
 
 def _sql(text: str) -> Script:

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.grammar.source import Source
@@ -58,11 +58,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace, printer: Printer) -> int:
+    presents = arguments.step is not None or arguments.lesson is not None
+    if presents:
+        from dialogsql.repl import stepping
+
+        if arguments.lesson == "":
+            stepping.list_lessons(printer)
+            return 0
+        stepping.settle_arguments(arguments)
     has_terminal = sys.stdin is not None and sys.stdin.isatty()
     if arguments.interactive and not has_terminal:
         raise ShellError("-i needs a terminal on standard input")
-    opens_prompt = arguments.interactive or (has_terminal and not arguments.scripts)
-    scripts = arguments.scripts or ([] if has_terminal else [Script(STANDARD_INPUT)])
+    opens_prompt = arguments.interactive or (has_terminal and (presents or not arguments.scripts))
+    scripts = arguments.scripts or ([] if has_terminal or presents else [Script(STANDARD_INPUT)])
     _apply_settings(arguments, printer)
     if arguments.check:
         from dialogsql.repl.checker import count_errors
@@ -70,6 +78,12 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
         return SQL_ERROR if count_errors(scripts, printer, arguments.encoding) else 0
 
     shell = _open_shell(arguments, printer)
+    shell.tracing.prepare(
+        scripts,
+        trace=arguments.trace,
+        diagram=arguments.diagram,
+        opens_prompt=opens_prompt or presents,
+    )
     progress = Progress(printer.console, lambda: shell.runner.whereabouts())
     shell.with_terminal = progress.lend
     try:
@@ -77,17 +91,18 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
             if not arguments.no_psqlrc:
                 _run_rc_file(shell)
             _run_scripts(shell, scripts, arguments, opens_prompt)
-        if opens_prompt:
+        if presents:
+            stepping.present(shell, arguments, has_terminal)
+        elif opens_prompt:
             from dialogsql.repl.prompt.loop import Prompt
 
             Prompt(shell, skips_time=arguments.clock == "skip").run()
-            return 0
     except Quit:
-        if shell.is_interactive:
-            return 0
+        pass
     finally:
-        shell.runner.server.close()
-    return SQL_ERROR if shell.runner.error_count else 0
+        with closing(shell.runner.server):
+            shell.tracing.finish()
+    return SQL_ERROR if shell.runner.error_count and not shell.is_interactive else 0
 
 
 def _apply_settings(arguments: argparse.Namespace, printer: Printer) -> None:

@@ -6,6 +6,7 @@ A script and the prompt come through the same code, so a pasted script acts as i
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from dialogsql.engine.instance import Config
 from dialogsql.grammar import editing
@@ -20,6 +21,10 @@ from dialogsql.repl.script.splitter import Command, Go, Splitter, lines_of
 from dialogsql.repl.script.statements import Runnable, parsed, take_finished
 from dialogsql.repl.script.variables import STATUS_NAMES, Variables
 from dialogsql.repl.signals import ShellError, StopInput
+from dialogsql.repl.trace.tracing import Tracing
+
+if TYPE_CHECKING:
+    from dialogsql.repl.stepping import Stepper
 
 MAX_INCLUDE_DEPTH = 32
 _STATUS_REFERENCE = re.compile(rf""":['"]?(?:{"|".join(STATUS_NAMES)})\b""")
@@ -46,6 +51,8 @@ class Shell:
         self.edit_mode = "emacs"
         # Each is called with the new server after \reset, to subscribe to its events again.
         self.on_reset: list[Callable[[Server], None]] = []
+        self.tracing = Tracing(self)
+        self.stepper: Stepper | None = None  # with --step, pauses before statements and commands
         # Runs an editor or a pager. A prompt replaces this, to lend it the terminal.
         self.with_terminal: Callable[[Callable[[], None]], None] = lambda program: program()
 
@@ -57,6 +64,7 @@ class Shell:
         self.run_text(read_script(path, self.encoding), path)
 
     def run_text(self, text: str, file: str | None = None, *, pastes: bool = True) -> None:
+        self.tracing.foresee(text, file)
         with self.reading(Input(file, self.variables if pastes else None)) as script:
             self.feed(text)
             self.run(parsed(script.splitter.take()))
@@ -108,7 +116,8 @@ class Shell:
 
     def run(self, text: Runnable) -> None:
         self.last_query = text or self.last_query
-        self.runner.run(text)
+        if self.stepper is None or not self.stepper.run(text):
+            self.runner.run(text)
 
     def report(self, error: ShellError, line: int | None = None) -> None:
         self.printer.echo_lines()
@@ -133,6 +142,8 @@ class Shell:
         elif not is_skipping:
             text = parsed(self.input.splitter.take())
             self.last_query = text or self.last_query
+            if self.stepper is not None and self.stepper.run(text, item.times):
+                text = ()  # only the end of the batch is left
             self.runner.run_batch(text, item.times)
             self.printer.echo_lines()
 
@@ -148,8 +159,11 @@ class Shell:
             return
         if definition.before is not Before.NOTHING:
             self.run(take_finished(self.input.splitter))
-            if definition.before is Before.WAIT:
-                self.runner.wait()
+        if self.stepper is not None:
+            self.stepper.before_command(waits=definition.before is Before.WAIT)
+        if definition.before is Before.WAIT:
+            self.runner.wait()
+        if definition.before is not Before.NOTHING:
             self.printer.echo_lines()
         definition.call(self, command)
         self.runner.stop_if_needed()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dialogsql.engine.broker.endpoints import Endpoint, State
+from dialogsql.engine.broker.endpoints import Endpoint, Group, State
 from dialogsql.engine.broker.messages import Message
 from dialogsql.engine.broker.queues import Queue
 from dialogsql.engine.clock import SECOND, as_datetime
@@ -94,6 +94,9 @@ def locks(shell: Shell) -> None:
     waiters: dict[object, list[str]] = {}
     for waiter, thing in engine.locks.awaited.items():
         waiters.setdefault(thing, []).append(waiter.client.name)
+    for each in shell.runner.server.sessions.values():
+        for group in _groups_in_the_way(each):
+            waiters.setdefault(group, []).append(each.name)
     # Many rows of one table would be many equal lines.
     held = Counter(
         (thing.describe(), transaction.client.name, ", ".join(waiters.get(thing, ())))
@@ -130,7 +133,7 @@ def timers(shell: Shell) -> None:
     show_listing(shell.printer, "List of timers", headings, rows)
 
 
-@command(r"\listeners", "", "who listens on which channel, and what they have not yet heard")
+@command(r"\listeners", "", "who listens where, and what is still unheard")
 def listeners(shell: Shell) -> None:
     notifications = shell.runner.server.engine.notifications
     rows = []
@@ -157,6 +160,15 @@ def variables(shell: Shell) -> None:
         rows.append((name, "table", counted(len(definition.columns), "column")))
     rows += [(name, "cursor", None) for name in sorted(session.scope.cursor_variables)]
     show_listing(shell.printer, "List of variables", "Name, Type, Value", rows)
+
+
+def _groups_in_the_way(session: Session) -> set[Group]:
+    """RECEIVE skips a locked group, so a reader waits on the queue and stands in no lock's line."""
+    wait = None if session.task is None else session.task.wait
+    if wait is None or not isinstance(wait.subject, Queue):
+        return set()
+    groups = {endpoint.group for _, endpoint, _ in wait.subject.rows(None)}
+    return {group for group in groups if group.holder is not session.transaction}
 
 
 def _body(message: Message, *, indents: bool) -> str | None:

@@ -15,8 +15,8 @@ _SYNONYMS |= {"DROP EVENT NOTIFICATION": "CREATE EVENT NOTIFICATION"}
 _SYNONYMS |= {"BEGIN DIALOG CONVERSATION": "BEGIN DIALOG", "SEND ON CONVERSATION": "SEND"}
 _KEYS = """\
 Keys
-  Enter                      run, once the text ends in ; or GO (Alt-Enter: a new line)
-  Tab, Right, Ctrl-R         complete; take the grey suggestion; search the history
+  Enter                      run, after ; or GO (Alt-Enter: only a new line)
+  Tab, Right, Ctrl-R         complete; take the suggestion; search the history
   Ctrl-C                     clear the line, or cancel the statement
   Ctrl-Z                     leave a statement waiting, and get the prompt back"""
 _FIRST_STEPS = """\

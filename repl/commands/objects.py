@@ -31,9 +31,7 @@ def databases(shell: Shell, pattern: str = "*") -> None:
     show_listing(shell.printer, "List of databases", "Name, Owner, Broker, Trustworthy", rows)
 
 
-@command(
-    r"\d", "[NAME]", "all objects, or the details of one (* is a wildcard)", completes="object"
-)
+@command(r"\d", "[NAME]", "all objects, or the details of one", completes="object")
 def describe(shell: Shell, pattern: str | None = None) -> None:
     session = shell.runner.current
     if pattern is not None:

@@ -59,7 +59,7 @@ def go_and_set(shell: Shell, prefix: str = "") -> None:
 
 
 @command(
-    r"\watch", "[i=SECONDS] [c=TIMES]", "repeat the statement until Ctrl-C", before=Before.NOTHING
+    r"\watch", "[i=SECS] [c=TIMES]", "repeat the statement until Ctrl-C", before=Before.NOTHING
 )
 def watch(shell: Shell, *settings: str) -> None:
     statement = _last_statement(shell)

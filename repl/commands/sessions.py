@@ -19,7 +19,7 @@ _LAST_MOMENT = 253_370_764_800 * SECOND  # the start of the year 9999
 @command(
     r"\session",
     "[close] NAME",
-    "switch to a session, opening it if it is new; or close one",
+    "switch to a session, new or old; or close one",
     before=Before.START,
     completes="session",
 )

@@ -6,6 +6,7 @@ asyncio loop, and so the pump, and anything else that has been put on that loop.
 
 import asyncio
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 
 from prompt_toolkit.application import run_in_terminal
@@ -47,10 +48,12 @@ class Prompt:
         self.pump.after_turn.append(self._show_background_work)
         self.loop.set_exception_handler(lambda _, context: self._report(context.get("exception")))
 
-    def run(self) -> None:
+    def run(self, opening: Callable[[], None] | None = None) -> None:
+        """`opening` takes the place of the banner, and may call `pause`."""
         shell = self._shell
         console = shell.printer.console
-        shell.printer.reply(_BANNER.format(version=version()))
+        if opening is None:
+            shell.printer.reply(_BANNER.format(version=version()))
         shell.is_interactive = True
         shell.with_terminal = self._screen.lend
         shell.on_reset.append(self._take_over)
@@ -62,6 +65,8 @@ class Prompt:
             # Raw between prompts too, so that keys typed early are neither echoed nor lost.
             typed = Input(None, shell.variables)
             with self._keyboard.raw_mode(), shell.reading(typed), suppress(Quit):
+                if opening is not None:
+                    opening()
                 while True:
                     self._read_and_run()
         finally:
@@ -71,13 +76,21 @@ class Prompt:
             self.pump.stop()
             self.loop.close()
 
+    def pause(self) -> None:
+        """Take entries in the middle of a script, until an empty one."""
+        with self._shell.reading(self._shell.inputs[0]):
+            while not self._read_and_run():
+                pass
+        self._pace.start_entry()
+
     def _take_over(self, server: Server) -> None:
         self.pump.engine = server.engine
         self._shell.runner.pace = self._pace
         if not self._skips_time:
             server.engine.clock.thaw()
 
-    def _read_and_run(self) -> None:
+    def _read_and_run(self) -> bool:
+        """True means that the entry was empty."""
         splitter = self._shell.input.splitter
         self._screen.finish_line()
         self.pump.wake()
@@ -88,10 +101,12 @@ class Prompt:
             if self._shell.input.branches.open_line is not None:
                 self._shell.input.branches.end()
                 self._shell.printer.remark("\\if: escaped\n")
-            return
+            return False
         except EOFError:
             self._shell.printer.reply("\\q")
             raise Quit from None
+        if not text.strip() and not splitter.text:
+            return True
         try:
             self._run_entry(text)
         except StopInput:
@@ -101,6 +116,7 @@ class Prompt:
         except Exception as cause:
             splitter.clear()
             self._report(cause)
+        return False
 
     def _run_entry(self, text: str) -> None:
         shell = self._shell

@@ -23,6 +23,11 @@ def test_a_body_is_read_in_the_encoding_it_was_sent_in(encoding):
     assert body_text("déjà vu\n".encode(encoding)) == "déjà vu\n"
 
 
+@pytest.mark.parametrize("text", ["日本語", "привет"])
+def test_nvarchar_with_no_zero_byte_is_read(text):
+    assert body_text(text.encode("utf-16-le")) == text
+
+
 @pytest.mark.parametrize("body", [b"\0\0\0\1", b"\1\2\3", b"\x81\x8d"])
 def test_other_bytes_are_not_text(body):
     assert body_text(body) is None
