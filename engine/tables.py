@@ -14,7 +14,7 @@ Invariants:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from dialogsql.engine.locks import Lockable
@@ -117,12 +117,12 @@ class _RowWrite:
         self.moves = moves
 
     def apply(self) -> None:
-        self.row.committed = self.after
+        self.row.store.set_versions(self.row, self.after, self.row.pending)
         for index, old_key, _ in self.moves:
             index.remove(old_key, self.row)
 
     def discard(self) -> None:
-        self.row.pending = self.before
+        self.row.store.set_versions(self.row, self.row.committed, self.before)
         for index, _, new_key in self.moves:
             index.remove(new_key, self.row)
 
@@ -163,7 +163,8 @@ class RowStore:
     def __init__(self, description: str, indexes: Sequence[Index] = ()) -> None:
         self.description = description
         self.indexes = indexes
-        self.rows: dict[Row, None] = {}
+        self.rows: dict[Row, Values | None] = {}  # with their committed values
+        self.written: dict[Transaction | None, dict[Row, Values | None]] = {}  # and pending ones
         self.claims: dict[Transaction, _Claim] = {}
         self._definition = _Definition(self)
 
@@ -171,28 +172,37 @@ class RowStore:
         """Fill a store that nobody else can reach yet. Raises `DuplicateKeyError`."""
         for values in rows:
             row = Row(self, values)
-            self.rows[row] = None
+            self.rows[row] = values
             for number, index in enumerate(self.indexes):
                 key = index.key_of(values)
                 if index.is_unique and key in index.entries:
                     raise DuplicateKeyError(number, values)
                 index.add(key, row)
 
-    def scan(self, transaction: Transaction | None) -> list[tuple[Row, Values]]:
-        """A snapshot of the rows as this transaction sees them."""
-        return [
-            (row, values)
-            for row in self.rows
-            if (values := row.pending if row.holder is transaction else row.committed) is not None
-        ]
+    def scan(self, transaction: Transaction | None) -> Iterator[tuple[Row, Values]]:
+        """The rows as this transaction sees them now, however late they are read."""
+        seen = self._seen_by(transaction)
+        snapshot = zip(list(seen), list(seen.values()), strict=True)
+        return ((row, values) for row, values in snapshot if values is not None)
 
     def values(self, transaction: Transaction | None) -> list[Values]:
         """`scan`, for a reader that will lock nothing."""
-        return [
-            values
-            for row in self.rows
-            if (values := row.pending if row.holder is transaction else row.committed) is not None
-        ]
+        return list(filter(None, self._seen_by(transaction).values()))
+
+    def _seen_by(self, transaction: Transaction | None) -> dict[Row, Values | None]:
+        # No Python code runs for each row, so taking the first row of a big table is cheap.
+        own = self.written.get(transaction)
+        return self.rows | own if own else self.rows
+
+    def set_versions(self, row: Row, committed: Values | None, pending: Values | None) -> None:
+        self.rows[row] = row.committed = committed
+        row.pending = pending
+        if pending is not committed:
+            self.written.setdefault(row.holder, {})[row] = pending
+        elif (own := self.written.get(row.holder)) is not None:
+            own.pop(row, None)
+            if not own:
+                del self.written[row.holder]
 
     def claim(self, transaction: Transaction) -> bool:
         """Keep DDL away until the transaction ends. Comes before any write or row lock.
@@ -244,12 +254,11 @@ class RowStore:
             if not any(index.outwait_doubt(transaction, key) for index, key in taken):
                 break
         if row not in self.rows:
-            self.rows[row] = None
             row.holder = transaction
             transaction.locks.append(row)
         assert row.holder is transaction, "lock first, then read, then write"
         transaction.changes.append(_RowWrite(row, values, moves))
-        row.pending = values
+        self.set_versions(row, row.committed, values)
         for index, _, new_key in moves:
             index.add(new_key, row)
         return is_shared

@@ -11,7 +11,7 @@ from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.tables.sequences import SequenceObject
 from dialogsql.interpreter.tables.shapes import TableColumn
 from dialogsql.interpreter.tables.sizes import bytes_in, precision_of
-from dialogsql.interpreter.tables.triggers import running_triggers
+from dialogsql.interpreter.tables.triggers import UPDATED_COLUMNS, Trigger, running_triggers
 from dialogsql.interpreter.values.types import (
     BIGINT,
     INT,
@@ -21,6 +21,7 @@ from dialogsql.interpreter.values.types import (
     Value,
     binary,
     decimal,
+    varbinary,
 )
 
 _IDENTITY = decimal(38, 0)
@@ -176,6 +177,21 @@ def _columns_of(frame: Frame, table_id: int) -> list[TableColumn]:
 )
 def trigger_nest_level(frame: Frame, trigger_id: int = 0) -> int:
     return sum(trigger_id in (0, each.object_id) for each in running_triggers(frame.session))
+
+
+@scalar(
+    "COLUMNS_UPDATED",
+    returns=varbinary(128),
+    needs_frame=True,
+    help="In a trigger, a bit for each column that was set: the first is the first byte's lowest.",
+)
+def columns_updated(frame: Frame) -> bytes | None:
+    if not isinstance(frame.routine, Trigger):
+        return None
+    positions = frame.values.get(UPDATED_COLUMNS, ())
+    width = len(frame.routine.table(frame.session.transaction).shape.columns)
+    mask: int = sum(1 << position for position in positions)
+    return mask.to_bytes((width + 7) // 8 if positions else 0, "little")
 
 
 @scalar(

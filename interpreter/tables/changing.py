@@ -122,6 +122,7 @@ class Assignments:
         self, written: Sequence[nodes.SetColumn | nodes.Assignment], target: Target, scope: Scope
     ) -> None:
         self._rules = target.writer.rules
+        self._target = target
         columns = [each for each in written if isinstance(each, nodes.SetColumn)]
         self.positions = target.distinct_positions(
             [(each.column.name, each.column) for each in columns]
@@ -153,6 +154,10 @@ class Assignments:
         if column.is_row_version:
             message = f'rowversion column "{column.name}" cannot be updated'
             raise compile_error(node.column, 272, message, "428C9")
+        self._check_qualifier(node.column)
+        if isinstance(node.value, nodes.Default) and column.is_serial:
+            storage = self._target.stored.storage
+            return lambda frame: rules.next_identity(storage(frame).identity, position)
         if isinstance(node.value, nodes.Default):
             return lambda frame: rules.default(position)
         with located(node.value):
@@ -169,3 +174,9 @@ class Assignments:
             return frame.rows[slot][0]
 
         return evaluate_and_assign
+
+    def _check_qualifier(self, column: nodes.Column) -> None:
+        names = (self._target.name.lower(), self._target.stored.name.lower())
+        if len(column.parts) > 1 and column.parts[-2].lower() not in names:
+            message = f'SET can only change "{self._target.name}", not "{column.parts[-2]}"'
+            raise compile_error(column, 4104, message, "42P01")

@@ -45,9 +45,6 @@ def select_into(
 ) -> int:
     definitions = []
     for column, column_type in columns:
-        if not column:
-            message = "every column of SELECT ... INTO needs a name"
-            raise bad_definition(name, 1038, message, "42601")
         if column_type.family is Family.NULL or column_type == ROWVERSION:
             column_type = INT if column_type.family is Family.NULL else binary(8)
         written = ResolvedType(name.span, column_type.name, resolved=column_type)

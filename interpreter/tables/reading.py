@@ -4,7 +4,7 @@ A plain read takes a snapshot and never waits. A row "with a handle" has one mor
 the engine's row, by which it can be locked and changed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Lookup(NamedTuple):
     """Finds the rows in which these columns have the given values, without a scan."""
 
     columns: tuple[int, ...]
-    rows: Callable[[Frame, Sequence[Value]], list[Values]]
+    rows: Callable[[Frame, Sequence[Value]], Iterable[Values]]
 
 
 class Stored:
@@ -61,7 +61,7 @@ class Stored:
         handled._skips_locked = "READPAST" in hints
         return Locking(handled, takes_locks)
 
-    def rows(self, frame: Frame) -> list[Values]:
+    def rows(self, frame: Frame) -> Iterable[Values]:
         store, _, private = self.storage(frame)
         transaction = private or frame.session.transaction
         if self._has_handles or self._refresh:
@@ -75,7 +75,7 @@ class Stored:
         return [self._lookup(number, key) for number, key in keys]
 
     def _lookup(self, number: int, key: Key) -> Lookup:
-        def rows(frame: Frame, values: Sequence[Value]) -> list[Values]:
+        def rows(frame: Frame, values: Sequence[Value]) -> Iterable[Values]:
             if None in values:
                 return []
             store, _, private = self.storage(frame)
@@ -85,22 +85,31 @@ class Stored:
 
         return Lookup(key.columns, rows)
 
-    def _as_read(self, found: list[tuple[Row, Values]], transaction: Transaction) -> list[Values]:
-        if self._skips_locked:
-            found = [each for each in found if each[0].holder in (None, transaction)]
-        if self._refresh:
-            found = [(row, self._refresh(values)) for row, values in found]
-        if self._has_handles:
-            return [(*values, row) for row, values in found]
-        return [values for _, values in found]
+    def _as_read(
+        self, found: Iterable[tuple[Row, Values]], transaction: Transaction
+    ) -> Iterator[Values]:
+        for row, values in found:
+            if self._skips(row, transaction):
+                continue
+            current = self._refresh(values) if self._refresh else values
+            yield (*current, row) if self._has_handles else current
 
     def lock(self, transaction: Transaction, rows: Iterable[Sequence[Value]]) -> bool:
         """Lock rows that have handles. True means that what was read may be out of date."""
         for read in rows:
             row: Row | None = read[-1]  # an outer join may have found none
-            if row is not None and (transaction.lock(row) or self._has_changed(row, read)):
+            if row is None:
+                continue
+            if (
+                self._skips(row, transaction)
+                or transaction.lock(row)
+                or self._has_changed(row, read)
+            ):
                 return True
         return False
+
+    def _skips(self, row: Row, transaction: Transaction) -> bool:
+        return self._skips_locked and row.holder not in (None, transaction)
 
     def _has_changed(self, row: Row, read: Sequence[Value]) -> bool:
         if row.pending is None or not self._refresh:

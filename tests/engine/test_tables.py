@@ -68,6 +68,16 @@ def test_a_reader_sees_committed_rows_and_its_own_changes(world):
     assert world.store.values(world.b) == [(2, "new")]
 
 
+def test_a_scan_does_not_see_what_commits_while_it_is_read(world):
+    world.store.load([(1, "old"), (2, "old")])
+    scan = world.store.scan(world.b)
+    next(scan)
+    world.change(world.a, 2, (2, "new"))
+    world.store.insert(world.a, (3, "new"))
+    world.a.commit()
+    assert [values for _, values in scan] == [(2, "old")]
+
+
 def test_an_insert_waits_for_a_pending_key_and_fails_if_that_commits(world):
     world.store.insert(world.a, (1, "a"))
     outcome = world.inserting(world.b, (1, "b"))
@@ -180,6 +190,7 @@ def test_random_work_matches_a_dict_and_leaves_nothing_behind(world, seed):
             (transaction.commit if move == 8 else transaction.rollback)()
             pending, savepoints = dict(committed), []
             assert len(world.store.rows) == len(committed)
+            assert not world.store.written
             assert world.index.entries.keys() == committed.keys()
         assert sorted(world.store.values(transaction)) == sorted(pending.items())
         assert sorted(world.store.values(world.b)) == sorted(committed.items())

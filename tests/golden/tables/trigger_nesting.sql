@@ -1,0 +1,18 @@
+-- Triggers see which columns were set, fire on cascades, and cannot nest without end.
+CREATE TABLE a (id serial PRIMARY KEY, n int);
+CREATE TABLE b (id int REFERENCES a ON DELETE CASCADE, n int);
+INSERT a (n) VALUES (0);
+UPDATE a SET id = DEFAULT;
+INSERT b SELECT * FROM a;
+GO
+CREATE TRIGGER ping ON a AFTER UPDATE AS
+    IF TRIGGER_NESTLEVEL() = 1 SELECT COLUMNS_UPDATED();
+    UPDATE b SET n += 1;
+GO
+CREATE TRIGGER pong ON b AFTER UPDATE AS UPDATE a SET n += 1;
+GO
+CREATE TRIGGER farewell ON b AFTER DELETE AS SELECT 'deleted', id, n FROM deleted;
+GO
+BEGIN TRY UPDATE a SET n = 1; END TRY BEGIN CATCH PRINT ERROR_NUMBER(); END CATCH;
+SELECT n, @@TRANCOUNT FROM a;
+DELETE a;
