@@ -50,10 +50,15 @@ def expected(text_before_cursor: str) -> Expected:
         end = tokens[-2].start
         del tokens[-2:]
 
-    *_, (_, _, stack) = Lexer(text_before_cursor[:end]).follow()
+    lexer = Lexer(text_before_cursor[:end], unfinished=True)
+    *earlier, (_, _, stack) = lexer.follow()
     if stack is None:
         return Expected(prefix=prefix, qualifier=tuple(qualifier))
     fitting = automaton.fitting(stack)
+    if earlier and earlier[-1][1] == "END":  # with nothing after it, it was read as a block's end
+        before_end = earlier[-1][2]
+        if before_end and automaton.ready_for(before_end, "<end_dialog>"):
+            fitting.add("CONVERSATION")
     names = _kinds_of_name(stack, fitting)
     keywords = {SPELLINGS.get(terminal, terminal) for terminal in fitting}
     keywords = {keyword for keyword in keywords if keyword.isupper() and not qualifier}

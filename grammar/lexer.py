@@ -31,7 +31,8 @@ _CLAUSE_WORDS = frozenset({"ADD", "DROP", "SET"})
 class Lexer:
     """The tokens of a text, ending in END."""
 
-    def __init__(self, text: str, parameters: str | None = None) -> None:
+    def __init__(self, text: str, parameters: str | None = None, unfinished: bool = False) -> None:
+        self._unfinished = unfinished  # more is being typed, so a lone BEGIN is not the whole text
         self.text = text
         self.tokens = [*scanner.scan(text), Token(END, END, "", len(text), len(text))]
         self._statement_starts = automaton.bottom()[0]
@@ -95,7 +96,7 @@ class Lexer:
     def _alone(self, stack: Stack, index: int) -> str | None:
         """PostgreSQL's `BEGIN;` and `END;`, which the grammar has only at the top level."""
         token, following = self.tokens[index : index + 2]
-        is_whole_text = len(self.tokens) == 2
+        is_whole_text = len(self.tokens) == 2 and not self._unfinished
         if token.key == "BEGIN":
             terminal = "<begin_alone>"
             stands_alone = is_whole_text or bool(_SEMICOLON_NEXT.match(self.text, token.end))

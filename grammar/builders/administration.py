@@ -23,6 +23,7 @@ refuses("refuse_columnstore", "a columnstore index")
 refuses("refuse_database_copy", "attaching a database or taking a snapshot of one")
 refuses("refuse_database_rename", "renaming a database")
 refuses("refuse_merge", "MERGE")
+refuses("refuse_old_raiserror", "RAISERROR without parentheses")
 refuses("refuse_mirroring", "database mirroring")
 
 

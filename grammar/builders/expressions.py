@@ -191,7 +191,13 @@ def update_test(span: Span, name: Name) -> nodes.Call:
 
 @builds
 def extract(span: Span, part: Name, moment: Expression) -> nodes.Call:
-    return nodes.Call(span, Name(span, ("DATEPART",)), (column(part.span, part), moment))
+    field = nodes.Literal(part.span, "string", part.name.lower())
+    return nodes.Call(span, Name(span, ("date_part",)), (field, moment))
+
+
+@builds
+def interval(span: Span, written: Expression) -> nodes.Cast:
+    return nodes.Cast(span, written, TypeName(span, "interval"))
 
 
 @builds

@@ -14,12 +14,14 @@ def create_index(
     unique: bool,
     clustered: bool,
     if_not_exists: bool,
-    name: str,
+    name: str | None,
     table: Name,
     columns: tuple[str, ...],
     where: Expression | None,
 ) -> nodes.CreateIndex:
-    return nodes.CreateIndex(span, name, table, columns, unique, where, clustered, if_not_exists)
+    return nodes.CreateIndex(
+        span, name or "", table, columns, unique, where, clustered, if_not_exists
+    )
 
 
 @builds

@@ -16,6 +16,7 @@ SomeConstraint = TypeVar("SomeConstraint", bound=Constraint)
 Element = tuple[nodes.ColumnDefinition | None, list[Constraint]]
 
 refuses("refuse_table_as", "CREATE TABLE ... AS (use SELECT ... INTO)")
+refuses("refuse_column_change", "ALTER COLUMN ... TYPE, SET, ADD or DROP")
 refuses("refuse_table_change", "ALTER TABLE ... RENAME or SWITCH")
 
 
@@ -146,6 +147,19 @@ def alter_table_add(
     span: Span, table: Name, check: bool | None, definition: TableDefinition
 ) -> nodes.AlterTableAdd:
     return nodes.AlterTableAdd(span, table, definition, check is not False)
+
+
+@builds
+def add_column(
+    span: Span, table: Name, check: bool | None, added: TableDefinition
+) -> nodes.AlterTableAdd:
+    """ADD COLUMN is PostgreSQL's, where a default also fills the rows that are there."""
+    constraints = tuple(
+        _with(each, "with_values", True) if isinstance(each, nodes.DefaultConstraint) else each
+        for each in added.constraints
+    )
+    definition = TableDefinition(added.span, added.columns, constraints)
+    return alter_table_add(span, table, check, definition)
 
 
 @builds

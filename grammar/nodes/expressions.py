@@ -100,7 +100,7 @@ class Call(Expression):
     """name([DISTINCT] arguments | *) [WITHIN GROUP (ORDER BY ...)] [OVER (...)]
 
     Other spellings become calls too: CURRENT_TIMESTAMP and its like have no arguments,
-    TRIM(c FROM s) is TRIM(s, c), EXTRACT(part FROM d) is DATEPART(part, d), and a trigger's
+    TRIM(c FROM s) is TRIM(s, c), EXTRACT(part FROM d) is date_part('part', d), and a trigger's
     UPDATE(column) is a call of UPDATE. ORDER BY among the arguments is `within_group`.
     """
 

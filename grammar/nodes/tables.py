@@ -116,7 +116,7 @@ class EnableConstraints(Statement):
 class CreateIndex(Statement):
     """CREATE [UNIQUE] INDEX [IF NOT EXISTS] name ON table (columns) [WHERE condition]"""
 
-    name: str
+    name: str  # empty if it was left out, as PostgreSQL allows
     table: Name
     columns: tuple[str, ...]
     unique: bool

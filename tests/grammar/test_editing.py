@@ -64,3 +64,11 @@ def test_a_word_is_coloured_by_its_use():
 def test_needs_brackets():
     names = ["orders", "order", "//a/b", "1st", "key"]
     assert [name for name in names if not editing.needs_brackets(name)] == ["orders"]
+
+
+@pytest.mark.parametrize(
+    ("text", "keyword"),
+    [("BEGIN DIA", "DIALOG"), ("END CON", "CONVERSATION"), ("IF a BEGIN END ", "CONVERSATION")],
+)
+def test_a_last_begin_or_end_may_go_on(text, keyword):
+    assert keyword in expected(text).keywords

@@ -39,6 +39,8 @@ def value(text):
         ("RETURN UPDATE t SET a = 1", "Return Update"),
         ("again: GOTO again;;", "Label Goto"),
         ("sp_who 'a' PRINT 1", "Execute Print"),
+        ("INSERT t (t.a) SELECT * FROM ::f(1) CREATE INDEX ON t (a)", "Insert CreateIndex"),
+        ("MERGE t USING s ON 1 = 1 OUTPUT $action; RAISERROR 1 @m", "Unsupported Unsupported"),
         ("LISTEN begin UNLISTEN * NOTIFY key", "Listen Unlisten Notify"),
         ("GRANT SEND, SELECT ON SERVICE::[s] TO public NOTIFY c", "NoEffect Notify"),
         ("ALTER ROLE r DROP MEMBER u DROP TABLE t", "NoEffect Drop"),
@@ -59,6 +61,7 @@ def test_where_statements_begin_and_end(text, kinds):
         ("SELECT DISTINCT ON (a) a FROM t", "DISTINCT ON"),
         ("BACKUP DATABASE d TO DISK = 'f' WITH INIT", "BACKUP DATABASE"),
         ("CREATE EXTENSION IF NOT EXISTS e;", "CREATE EXTENSION"),
+        ("ALTER TABLE t ALTER COLUMN c SET NOT NULL", "ALTER COLUMN ... TYPE, SET, ADD or DROP"),
         ("IF a AT TIME ZONE 'UTC' > b BEGIN PRINT 1 END", "AT TIME ZONE"),
     ],
 )
