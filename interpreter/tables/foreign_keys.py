@@ -125,7 +125,10 @@ def resolved(constraint: nodes.ForeignKey, child: Table, scope: Scope) -> nodes.
 
 
 def _referenced_table(constraint: nodes.ForeignKey, child: Table, scope: Scope) -> Table:
-    parent = find_object(constraint.table, scope)
+    name = constraint.table
+    if name.database is None:  # then it is in the child's database, not the current one
+        name = replace(name, parts=(child.database.name, name.schema or "", name.name))
+    parent = find_object(name, scope)
     if not isinstance(parent, Table):
         message = f'the foreign key references "{constraint.table}", which is not a table'
         error = bad_definition(constraint.table, 1767, message, "42P01")

@@ -24,3 +24,7 @@ BEGIN TRY ALTER TABLE strict WITH CHECK CHECK CONSTRAINT ALL; END TRY
 BEGIN CATCH PRINT ERROR_NUMBER(); END CATCH;
 DROP TABLE parent, strict, follows, forgets, tree;
 SELECT COUNT(*) FROM sys.objects WHERE type IN ('U', 'PK', 'F', 'D');
+CREATE TABLE msdb.dbo.chain (id int PRIMARY KEY, up int REFERENCES chain ON DELETE CASCADE);
+INSERT msdb..chain VALUES (1, NULL), (2, 1), (3, 2), (4, NULL);
+DELETE msdb..chain WHERE id = 1;
+SELECT id FROM msdb..chain;
