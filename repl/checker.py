@@ -5,6 +5,7 @@ is parsed, since its condition may depend on a result.
 """
 
 import os
+import re
 from collections.abc import Sequence
 
 from dialogsql.engine.errors import SqlError
@@ -17,14 +18,18 @@ from dialogsql.repl.display import messages
 from dialogsql.repl.display.printer import Printer
 from dialogsql.repl.script.files import read_script
 from dialogsql.repl.script.splitter import Command, Go, Splitter, lines_of
-from dialogsql.repl.script.statements import Runnable, take_finished
+from dialogsql.repl.script.statements import Runnable, take_finished, text_of
+from dialogsql.repl.script.variables import STATUS_NAMES
 from dialogsql.repl.script.words import words_of
 from dialogsql.repl.signals import ShellError
+
+_UNKNOWN_VALUE = "1"  # stands for what only running the script would set
 
 
 def count_errors(scripts: Sequence[Script], printer: Printer, encoding: str | None) -> int:
     if not scripts:
         raise ShellError("--check needs a file to check")
+    printer.variables.automatic |= dict.fromkeys(STATUS_NAMES, _UNKNOWN_VALUE)
     checker = _Checker(printer, encoding)
     for script in scripts:
         if script.is_file:
@@ -66,8 +71,12 @@ class _Checker:
             return  # well formed, and refused only when it is run
         definition = find_command(command.name)
         if definition.before is not Before.NOTHING or command.name.startswith("\\"):
-            self._parse(take_finished(splitter))
+            self._parse(text := take_finished(splitter))
         match definition.names[0], words_of(command, variables):
+            case "\\gset", prefix:
+                for name in re.findall(r"\w+", text_of(text)):  # any of them may name a column
+                    if variables.get("".join(prefix) + name) is None:
+                        variables.set("".join(prefix) + name, _UNKNOWN_VALUE)
             case "\\set" | ":setvar", [name, *parts]:
                 variables.set(name, "".join(parts))
             case "\\r", _:

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from typing import TextIO
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.grammar.source import Source
@@ -33,11 +34,7 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            encoding = None if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
-    console = Console(sys.stdout, sys.stderr)
+    console = Console(_prepared(sys.stdout), _prepared(sys.stderr))
     console.is_buffered = arguments.clock != "real"
     printer = Printer(console, Variables(), PrintOptions())
     try:
@@ -55,6 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"dialogsql: error: cannot write output: {console.failure.strerror}", file=sys.stderr)
         return BAD_USAGE
     return status
+
+
+def _prepared(stream: TextIO | None) -> TextIO:
+    """UTF-8 unless it is a terminal. Python gives None for a stream that was closed."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    return stream or io.StringIO()
 
 
 def _run(arguments: argparse.Namespace, printer: Printer) -> int:

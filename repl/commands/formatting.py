@@ -27,7 +27,8 @@ def pset(shell: Shell, name: str | None = None, value: str | None = None) -> Non
 @command(r"\a", "", "switch between aligned and unaligned")
 def toggle_alignment(shell: Shell) -> None:
     is_aligned = shell.printer.options.format in ("aligned", "rich")
-    pset(shell, "format", "unaligned" if is_aligned else "aligned")
+    usual = "rich" if shell.printer.console.out.is_terminal else "aligned"
+    pset(shell, "format", "unaligned" if is_aligned else usual)
 
 
 @command(r"\t", "[on | off]", "show rows only", completes=_SWITCH)

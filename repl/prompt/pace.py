@@ -20,6 +20,7 @@ from dialogsql.repl.shell import Shell
 from dialogsql.repl.signals import Quit, StopInput
 
 _PATIENCE = 0.25  # seconds: for work in the background, and before saying that a statement waits
+_LONGEST_SETTLING = 1.0  # seconds that \sleep gives each deadline's work, which may never end
 _KEYS_HINT = "HINT:  Ctrl-C cancels it. Ctrl-Z leaves it waiting and gives you the prompt.\n"
 
 
@@ -66,17 +67,20 @@ class PromptPace:
         engine = self._pump.engine
         end = engine.clock.now() + duration
 
+        give_up = time.monotonic() + _LONGEST_SETTLING
+
         def has_arrived() -> bool:
+            nonlocal give_up
             if not self._pump.is_quiet and time.monotonic() < give_up:
                 return False
             if engine.clock.now() >= end:
                 return True
             due = engine.clock.alarms.next_due()
             engine.driver.jump_to(end if due is None else min(due, end))
+            give_up = time.monotonic() + _LONGEST_SETTLING
             self._pump.wake()
             return False
 
-        give_up = time.monotonic() + 20 * _PATIENCE  # on a session that never goes quiet
         self._wait(has_arrived, None)
 
     def _let_others_run(self) -> None:

@@ -12,6 +12,8 @@ _DOS_END_OF_FILE = "\x1a"
 
 
 def read_script(path: str, encoding: str | None = None) -> str:
+    if path == STANDARD_INPUT and sys.stdin is None:
+        raise ShellError("standard input is closed")
     try:
         data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
     except (OSError, ValueError) as cause:

@@ -107,7 +107,7 @@ def test_check_parses_every_batch_and_runs_nothing():
     script = ":setvar n 1\nPRINT $(n)\nGO\nPRINT (\nGO\n\\echo hello\nSELECT FROM\n"
     outcome = run_cli("--check", stdin=script)
     assert (outcome.status, outcome.stdout, outcome.stderr.count("ERROR:")) == (3, "", 2)
-    assert run_cli("--check", stdin="SELECT * FROM missing") == (0, "", "")
+    assert run_cli("--check", stdin="SELECT n FROM missing \\gset\nPRINT :n + :ROW_COUNT") == (0, "", "")
 
 
 def test_results_go_to_a_file_and_echo_does_not(tmp_path):
