@@ -27,6 +27,7 @@ SECTIONS = {
     "queries": "The statement being written",
     "objects": "Listings of objects",
     "activity": "What is going on",
+    "trace": "Trace and diagrams",
     "help": "Help",
 }
 _TAKES_ANY_NUMBER = 0x04  # the flag of a code object that has *args

@@ -18,7 +18,7 @@ from dialogsql.interpreter.recovery import unexpected
 from dialogsql.interpreter.server import Server
 from dialogsql.repl.arguments import version
 from dialogsql.repl.display import messages
-from dialogsql.repl.prompt import entry
+from dialogsql.repl.prompt import entry, status
 from dialogsql.repl.prompt.editor import Cleared, Editor
 from dialogsql.repl.prompt.pace import PromptPace
 from dialogsql.repl.prompt.screen import Screen
@@ -44,6 +44,7 @@ class Prompt:
         self._screen = Screen(shell.printer, self._keyboard, self.loop)
         self._pace = PromptPace(shell, self.pump, self._screen, self._keyboard)
         self._editor = Editor(shell, self._keyboard)
+        self._shown_state: list[str] = []
         self._repainting: asyncio.Future[None] | None = None
         self.pump.after_turn.append(self._show_background_work)
         self.loop.set_exception_handler(lambda _, context: self._report(context.get("exception")))
@@ -148,7 +149,10 @@ class Prompt:
         application = self._editor.application
         if not application.is_running or application.is_done:
             return
-        application.invalidate()
+        state = [status.prompt_text(self._shell, ""), *status.toolbar_parts(self._shell, "")]
+        if state != self._shown_state:
+            self._shown_state = state
+            application.invalidate()
         if self._screen.has_output and (self._repainting is None or self._repainting.done()):
             with set_app(application):
                 repaint = run_in_terminal(lambda: self._screen.flush(pages=False))

@@ -99,9 +99,11 @@ class PromptPace:
         self._news.clear()
         self._sort_keys(get_typeahead(self._keyboard))
         timer = self._pump.loop.call_later(_PATIENCE, self._news.set)
-        with self._keyboard.attach(lambda: self._sort_keys(self._keyboard.read_keys())):
+        with self._keyboard.attach(self._news.set):
             await self._news.wait()
         timer.cancel()
+        # Read whatever the news was: a busy pump always gets in ahead of the keyboard.
+        self._sort_keys(self._keyboard.read_keys())
 
     def _sort_keys(self, presses: list[KeyPress]) -> None:
         for press in presses:
@@ -109,8 +111,6 @@ class PromptPace:
                 self.press(press.key)
             elif press.key != Keys.CPRResponse:
                 store_typeahead(self._keyboard, [press])
-        if self._keyboard.closed:
-            self._news.set()
 
     def _obey_keys(self, task: Task | None) -> None:
         if self._keyboard.closed:

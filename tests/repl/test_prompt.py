@@ -111,6 +111,24 @@ def test_a_timer_fires_at_an_idle_prompt_and_the_typed_line_survives(start):
     terminal.expect("^half done$")
 
 
+def test_an_activated_procedure_prints_at_an_idle_prompt(start):
+    reader = "CREATE PROC ring AS RECEIVE * FROM Inbox; PRINT 'rang';"
+    activation = (
+        "ALTER QUEUE Inbox WITH ACTIVATION"
+        " (STATUS = ON, PROCEDURE_NAME = ring, MAX_QUEUE_READERS = 1, EXECUTE AS OWNER);"
+    )
+    terminal = start("-qi", "-c", DIALOG, "-c", reader, "-c", activation)
+    terminal.enter("BEGIN CONVERSATION TIMER (@h) TIMEOUT = 1;")
+    terminal.expect(r"^\[Inbox reader\] rang$")
+    terminal.expect_line(READY)
+
+
+def test_the_clock_can_skip_at_the_prompt(start):
+    terminal = start("-q", "--clock", "skip")
+    terminal.enter("WAITFOR DELAY '10:00'; PRINT 6 * 7;")
+    terminal.expect("^42$")
+
+
 def test_one_person_plays_both_sides_of_a_lock_wait(start):
     terminal = start("-qi", "-c", "CREATE TABLE t (n int); INSERT t VALUES (1);")
     terminal.enter("BEGIN TRAN; UPDATE t SET n = 2;")
@@ -129,7 +147,12 @@ def test_one_person_plays_both_sides_of_a_lock_wait(start):
 
 @pytest.mark.parametrize(
     "statement",
-    ["WAITFOR (RECEIVE * FROM Inbox);", "WHILE 1 = 1 SET @n = 1 - @n;", "SELECT 1 \\watch 60"],
+    [
+        "WAITFOR (RECEIVE * FROM Inbox);",
+        "WHILE @n = 0 SET @n = 0;",
+        "WHILE 1 = 1 SET @n += 1;",
+        "SELECT 1 \\watch 60",
+    ],
 )
 def test_ctrl_c_cancels_the_statement_and_the_session_lives(start, statement):
     terminal = start("-qi", "-c", DIALOG, "-c", "DECLARE @n int = 0, @kept int = 42")
@@ -138,6 +161,18 @@ def test_ctrl_c_cancels_the_statement_and_the_session_lives(start, statement):
     terminal.type("PRINT @kept" + CTRL_C + ";\r")
     terminal.expect("^42$")
     assert ("canceled" in terminal.text) == ("watch" not in statement)
+
+
+def test_the_prompt_answers_while_another_session_loops_for_ever(start):
+    terminal = start("-q")
+    terminal.enter(
+        "\\session busy", "DECLARE @n bigint = 0; PRINT 'started'; WHILE 1 = 1 SET @n += 1;"
+    )
+    terminal.expect("^started$")
+    terminal.type(CTRL_Z)
+    terminal.enter("\\session main", "PRINT 6 * 7;", "\\cancel busy")
+    terminal.expect("^42$")
+    terminal.expect(r"^\[busy\] ERROR:  canceled")
 
 
 def test_ctrl_c_clears_the_text_and_never_quits(start):

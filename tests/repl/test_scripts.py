@@ -103,11 +103,33 @@ def test_single_transaction_commits_at_the_end_or_not_at_all():
     assert run_cli(*notify, "-c", "PRINT 1 / 0").stdout == "last\n"
 
 
+def test_an_activated_procedure_that_keeps_failing_says_so_once():
+    script = """
+        CREATE PROC work AS PRINT 'trying'; THROW 50001, 'no luck', 1;
+        GO
+        CREATE QUEUE q WITH ACTIVATION
+            (STATUS = ON, PROCEDURE_NAME = work, MAX_QUEUE_READERS = 1, EXECUTE AS OWNER);
+        CREATE SERVICE s ON QUEUE q ([DEFAULT]);
+        DECLARE @h uniqueidentifier;
+        BEGIN DIALOG @h FROM SERVICE s TO SERVICE 's' WITH ENCRYPTION = OFF;
+        SEND ON CONVERSATION @h;
+        \\sleep 1m
+    """
+    outcome = run_cli("-q", stdin=script)
+    assert (outcome.status, outcome.stdout) == (0, "")
+    assert outcome.stderr.count("] trying") > 1
+    assert outcome.stderr.count("ERROR:  no luck") == 1
+
+
 def test_check_parses_every_batch_and_runs_nothing():
     script = ":setvar n 1\nPRINT $(n)\nGO\nPRINT (\nGO\n\\echo hello\nSELECT FROM\n"
     outcome = run_cli("--check", stdin=script)
     assert (outcome.status, outcome.stdout, outcome.stderr.count("ERROR:")) == (3, "", 2)
-    assert run_cli("--check", stdin="SELECT n FROM missing \\gset\nPRINT :n + :ROW_COUNT") == (0, "", "")
+    assert run_cli("--check", stdin="SELECT n FROM missing \\gset\nPRINT :n + :ROW_COUNT") == (
+        0,
+        "",
+        "",
+    )
 
 
 def test_results_go_to_a_file_and_echo_does_not(tmp_path):
