@@ -26,7 +26,8 @@ _NAME_REST = r"[\w@#$\u0300-\u036f\u0900-\u0eff]*+"  # the ranges hold combining
 _TAG = r"\$(?:[^\W\d]\w*)?\$"
 _TOKEN = re.compile(
     rf"""{_SPACE}(?:
-      (?P<word>     (?![NnEe]'|[Uu]&')(?:[^\W\d]|\#){_NAME_REST}|(?i:\$action)\b(?!\$))(?P<label>:(?![:=]))?
+      (?P<word>     (?![NnEe]'|[Uu]&')(?:[^\W\d]|\#){_NAME_REST}
+                    |(?i:\$action)\b(?!\$))(?P<label>:(?![:=]))?
     | (?P<comment>  --[^\r\n]*|/\*)
     | (?P<number>   0[xX][0-9a-fA-F]*|[$£€¥]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     | (?P<symbol>   [,;()]|::|<[>=<]|>[=>]|![=<>]|\|\|=?|->>?|[-+*/%&|^]=?|[=<>.~!{{}}])
