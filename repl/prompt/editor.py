@@ -13,6 +13,7 @@ from prompt_toolkit.filters import Condition, completion_is_selected, is_searchi
 from prompt_toolkit.input import Input
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
+from prompt_toolkit.renderer import CPR_Support
 
 from dialogsql.repl.prompt import entry, status
 from dialogsql.repl.prompt.completion import suggest
@@ -53,13 +54,19 @@ class Editor:
             interrupt_exception=Cleared,
         )
         self.application = self._session.app
+        self.application.renderer.cpr_not_supported_callback = None
 
     async def read(self) -> str:
         """Raises `Cleared` for Ctrl-C and `EOFError` for Ctrl-D."""
         self._prompt_after.cache_clear()
         is_vi = self._shell.edit_mode == "vi"
         self._session.editing_mode = EditingMode.VI if is_vi else EditingMode.EMACS
-        return await self._session.prompt_async(handle_sigint=False, set_exception_handler=False)
+        text = await self._session.prompt_async(handle_sigint=False, set_exception_handler=False)
+        # A terminal that never says where its cursor is would cost a second at every entry.
+        renderer = self.application.renderer
+        if renderer.cpr_support is CPR_Support.UNKNOWN:
+            renderer.cpr_support = CPR_Support.NOT_SUPPORTED
+        return text
 
     @property
     def _earlier_text(self) -> str:

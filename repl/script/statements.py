@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dialogsql.grammar import editing, nodes
+from dialogsql.grammar import nodes
+from dialogsql.grammar.editing import split_finished
 from dialogsql.grammar.source import Source, Span
 from dialogsql.interpreter.parsing import parse_text
 from dialogsql.repl.script.splitter import Splitter
@@ -27,7 +28,7 @@ def take_finished(splitter: Splitter) -> Runnable:
     """Take the finished statements, and leave an unfinished one to be continued."""
     whole = parsed(splitter.peek())
     if isinstance(whole, Source):
-        return parsed(splitter.take(editing.split_finished(whole.text)))
+        return parsed(splitter.take(split_finished(whole.text)))
     splitter.take()
     return whole
 
