@@ -96,7 +96,7 @@ def _with_over(node: nodes.Call, scope: QueryScope) -> Compiled:
             lambda: function.compile(compile_arguments(node, function, scope), scope.rules),
             scope,
         )
-    if function or find_built_in(SCALARS, node.name):
+    if function is not None or find_built_in(SCALARS, node.name) is not None:
         refuse_aggregate_syntax(node)
     raise _not_a_function(node.name, scope)
 

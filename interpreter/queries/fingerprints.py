@@ -22,7 +22,7 @@ def fingerprint(node: nodes.Node, scope: QueryScope) -> tuple[Hashable, ...]:
             case nodes.Query() as query:  # its names belong to another scope
                 listing.append(tuple(query.span.text.split()))
             case nodes.Node() as other:
-                listing.append(type(other))
+                listing.append(type(other).__name__)
                 pending += field_values(other)
             case tuple() as items:
                 listing.append(len(items))

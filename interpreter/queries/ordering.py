@@ -113,7 +113,7 @@ def ordered(scan: Scan, slots: Sequence[int], keys: Sequence[SortKey], cuts: Seq
     return scan_in_order
 
 
-def cut_short(scan: Scan, cuts: Sequence[Cut]) -> Scan:
+def cut_short(scan: Scan, cuts: Sequence[Cut]) -> Callable[[Frame], Iterable[Any]]:
     """With no order to find, the scan stops as soon as there are enough rows."""
 
     def scan_some(frame: Frame) -> Iterable[object]:
@@ -130,7 +130,7 @@ def distinct(scan: Scan, slot: int, key_of: Callable[[Row], Value], width: int) 
     limit = most_rows(4 * width)
 
     def scan_distinct(frame: Frame) -> Iterator[None]:
-        seen = set()
+        seen: set[Value] = set()
         for _ in scan(frame):
             if (key := key_of(frame.rows[slot])) not in seen:
                 if len(seen) == limit:

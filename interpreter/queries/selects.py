@@ -54,7 +54,7 @@ def compile_select(
     selection = scope.selection = Selection(scope)
     selected = compile_items(select.items, scope)
     selection.clause = HAVING
-    having = select.having and compile_condition(select.having, scope).evaluate
+    having = compile_condition(select.having, scope).evaluate if select.having else None
     selection.clause = ORDER_BY
     order = [
         resolve_order(item.expression, selected, scope, is_distinct=select.distinct)

@@ -56,7 +56,8 @@ def _built_in(node: nodes.FunctionTable, call: nodes.Call, scope: QueryScope) ->
         return None
     # In PostgreSQL a lone column is named after its function, and then an alias renames both.
     first, *others = relation.columns
-    if node.alias and not others and first.name.lower() == call.name.name.lower():
+    is_postgres = first.name.lower() == call.name.name.lower()
+    if node.alias and not others and is_postgres:
         return relation._replace(columns=[Column(node.alias, first.type)])
     return relation
 

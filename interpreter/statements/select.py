@@ -17,10 +17,7 @@ from dialogsql.interpreter.values.types import INT, NULL_TYPE
 
 
 def _tag(node: nodes.Query, session: Session) -> str | None:
-    sets_variables = isinstance(node.body, nodes.Select) and isinstance(
-        node.body.items[0], nodes.Assignment
-    )
-    return None if sets_variables else "SELECT {count}"
+    return None if _target(node) is None else "SELECT {count}"
 
 
 @statement(nodes.Query, _tag)
