@@ -63,6 +63,8 @@ def _column(node: nodes.Column, outer: Scope) -> Compiled:
 
 def _whole_row(source: Source, node: nodes.Column, scope: QueryScope) -> Compiled:
     slot, width = source.slot, len(source.columns)
+    if width == 1 and isinstance(source.node, nodes.FunctionTable):  # generate_series(1, 9) AS n
+        return scope.read(ColumnReference(source, 0), node)
     for position in range(width):
         scope.read(ColumnReference(source, position), node)
     return Compiled(record(source.columns), lambda frame: tuple(frame.rows[slot][:width]))
