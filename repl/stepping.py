@@ -29,7 +29,7 @@ def list_lessons(printer: Printer) -> None:
     longest = max(len(lesson.name) for lesson in found)
     for lesson in found:
         printer.say(f"{lesson.number:>2}  {lesson.name:<{longest}}  {lesson.title}")
-    printer.reply("\nTake one with: dialogsql --lesson NAME (or its number)")
+    printer.say("\nTake one with: dialogsql --lesson NAME (or its number)")
 
 
 def settle_arguments(arguments: argparse.Namespace) -> None:
@@ -96,17 +96,20 @@ class Stepper:
             return False
         if self._listing.has_shown(text[-1].span.last_line):
             return False  # as part of a command's step, such as \gset
-        steps = _steps_of(text)
-        for index, step in enumerate(steps):
+        done = 0
+        for step in _steps_of(text):
             self._wait()
-            if index and self._has_ended_batch():
-                first, last = step[0].span, text[-1].span
-                self._shell.printer.show(None, Skipped(self._path, first.line, last.last_line))
-                self._listing.skip_through(last.last_line)
-                break
             self._stop_at(step[-1].span.last_line)
-            with self._surviving_interruption():
-                self._shell.runner.run(step)
+            done += len(step)
+            is_last = done == len(text)
+            try:
+                self._run_step(step, is_last=is_last)
+            except StopInput:
+                self._skip(text[done:])
+                raise
+            if not is_last and self._has_ended_batch():
+                self._skip(text[done:])
+                break
         return True
 
     def before_command(self, *, waits: bool) -> None:
@@ -132,6 +135,18 @@ class Stepper:
         if session.is_open and runner.current is not session:
             runner.switch(session.name)
             self._shell.printer.reply(f"The file goes on in {session.client}.")
+
+    def _run_step(self, step: Sequence[nodes.Statement], *, is_last: bool) -> None:
+        with self._surviving_interruption():
+            self._shell.runner.run(step)
+            if not is_last:  # the last may stay blocked, as in any script
+                self._shell.runner.wait()
+
+    def _skip(self, statements: Sequence[nodes.Statement]) -> None:
+        if statements:
+            first, last = statements[0].span.line, statements[-1].span.last_line
+            self._shell.printer.show(None, Skipped(self._path, first, last))
+            self._listing.skip_through(last)
 
     def _wait(self) -> None:
         with self._surviving_interruption():

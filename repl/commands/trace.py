@@ -4,7 +4,7 @@ import os
 import shutil
 
 from dialogsql.repl.commands.table import Before, command
-from dialogsql.repl.script.words import read_boolean
+from dialogsql.repl.script.variables import read_boolean
 from dialogsql.repl.shell import Shell
 
 
@@ -26,7 +26,7 @@ def trace(shell: Shell, setting: str | None = None) -> None:
 @command(
     r"\diagram",
     "[FILE | clear]",
-    "draw what has happened, here or in a .svg, .mmd or .txt file",
+    "draw the history, or save it as .svg, .mmd or .txt",
     completes="file",
 )
 def diagram(shell: Shell, name: str | None = None) -> None:

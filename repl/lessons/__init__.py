@@ -1,4 +1,4 @@
-"""The lessons: every NUMBER-NAME.sql in this folder, whose first line is a comment with its title."""
+"""The lessons: every NUMBER-NAME.sql in this folder. Its first line is a comment, the title."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -4,6 +4,8 @@ It is about messaging. A transaction that only changes tables is left out, and s
 row or a name unless someone has to wait for it.
 """
 
+from weakref import WeakKeyDictionary
+
 from dialogsql.engine import events as core
 from dialogsql.engine.broker import events as broker
 from dialogsql.engine.broker.endpoints import Endpoint, Group, State
@@ -64,10 +66,10 @@ class Trace:
         self._names = names_of(engine)
         self._session_columns = _SESSION_COLUMNS
         self._last_line: tuple[str, Line] | None = None
-        # By PID, the number of the latest transaction that has had a line.
-        self._mentioned = {
-            pid: each.number for pid, each in engine.transactions.items() if each.changes
-        }
+        # For each client, the number of its latest transaction that has had a line.
+        self._mentioned = WeakKeyDictionary(
+            {each: each.number for each in engine.transactions.values() if each.changes}
+        )
         for kind in _INTENTS + _OUTCOMES + _PROGRESS:
             engine.events.subscribe(kind, self._hear)
 
@@ -77,11 +79,11 @@ class Trace:
 
     def _hear(self, event: object) -> None:
         task = self._engine.scheduler.current
-        client: Client | None = getattr(event, "client", None) or (task and task.client)
+        client: Client | None = getattr(event, "client", None) or (task.client if task else None)
         if isinstance(event, _INTENTS):
             if line := self._intent(event):
-                pid = event.client.pid
-                self._mentioned[pid] = self._engine.transactions[pid].number
+                transaction = self._engine.transactions[event.client.pid]
+                self._mentioned[transaction] = transaction.number
         else:
             line = self._outcome(event) if isinstance(event, _OUTCOMES) else self._progress(event)
         if line is not None:
@@ -168,7 +170,8 @@ class Trace:
         return None
 
     def _is_mentioned(self, client: Client) -> bool:
-        return self._mentioned.get(client.pid) == self._engine.transactions[client.pid].number
+        transaction = self._engine.transactions[client.pid]
+        return self._mentioned.get(transaction) == transaction.number
 
     def _route(self, sender: Endpoint) -> str:
         return f"{self._names.dialog(sender)} {sender.service.name} -> {sender.far_service}"

@@ -12,7 +12,8 @@ from dialogsql.repl.trace.diagram import Diagram, Kind, Mark, wrapped
 MAX_CHARACTERS = 50_000  # Mermaid's own default limit: it refuses longer text
 _LABEL_COLUMNS = 60
 _TITLE_COLUMNS = 48
-_UNSAFE = re.compile(r"[^\w .,/()'=!?+…-]|[\ufb00-\ufb06]")
+# ASCII punctuation but for the harmless, and two characters that Mermaid uses as its own marks.
+_UNSAFE = re.compile(r"""["#$%&*:;<>@\[\\\]^`{|}~\u00b6\ufb02]""")
 _ARROWS = {
     Kind.MESSAGE: "->>",
     Kind.SYSTEM_MESSAGE: "-->>",

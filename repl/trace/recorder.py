@@ -8,7 +8,7 @@ from dialogsql.engine import events as core
 from dialogsql.engine.broker import events as broker
 from dialogsql.engine.broker.endpoints import Endpoint, Group
 from dialogsql.engine.broker.messages import Message
-from dialogsql.engine.broker.objects import Service
+from dialogsql.engine.broker.objects import DEFAULT, Service, Signal
 from dialogsql.engine.broker.poison import ROLLBACK_LIMIT
 from dialogsql.engine.broker.queues import Queue
 from dialogsql.engine.clients import Client
@@ -22,6 +22,7 @@ from dialogsql.repl.trace.history import History
 from dialogsql.repl.trace.names import names_of
 
 _UNDONE = "(rolled back)"
+_REMINDER = 24  # characters of a body that its arrow has shown already
 
 
 class Recorder:
@@ -81,7 +82,9 @@ class Recorder:
 
     def _received(self, event: broker.Received) -> None:
         client, endpoint, message = event
-        words = f"RECEIVE {self._names.dialog(endpoint)} {wording.type_name(message)}"
+        is_untyped = message.type.name == DEFAULT and message.body is not None
+        what = wording.body_words(message, _REMINDER) if is_untyped else wording.type_name(message)
+        words = f"RECEIVE {self._names.dialog(endpoint)} {what}"
         note = self._mark(Kind.RECEIPT, [words], _lane(endpoint.service), client)
         self._history.add_intent(self._engine.transactions[client.pid], note, None)
 
@@ -128,6 +131,7 @@ class Recorder:
 
     def _delivered(self, event: broker.Delivered) -> None:
         sender, receiver, message = event
+        self._names.group(receiver.group)  # named now, as the trace would, so that both agree
         kind = Kind.MESSAGE if message.type.signal is None else Kind.SYSTEM_MESSAGE
         self._arrow(kind, sender, _lane(receiver.service), message, self._label(receiver, message))
 
@@ -140,11 +144,15 @@ class Recorder:
     def _dropped(self, event: broker.Dropped) -> None:
         endpoint, message, was_queued = event
         label, lane = self._label(endpoint, message), _lane(endpoint.service)
-        if was_queued:
-            self._history.add(self._mark(Kind.TROUBLE, [*label, "(dropped unread)"], lane))
+        if was_queued:  # its body is on its arrow
+            self._history.add(self._mark(Kind.TROUBLE, [label[0], "(dropped unread)"], lane))
+            return
+        label.append("(dropped) The receiver's side is over.")
+        if message.type.signal is Signal.ERROR:  # the far side may have had no part in it
+            self._history.add(self._mark(Kind.TROUBLE, label, lane))
         else:
-            label.append("(dropped) The dialog is over on this side.")
-            self._history.add_outcome(message, self._mark(Kind.TROUBLE, label, lane))
+            arrow = self._mark(Kind.STOPPED, label, self._far_lane(endpoint))
+            self._history.add_outcome(message, arrow._replace(target=lane))
 
     def _poisoned(self, event: broker.QueuePoisoned) -> None:
         words = f"queue {event.queue.name} turned off by {ROLLBACK_LIMIT} rollbacks"

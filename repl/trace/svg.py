@@ -22,6 +22,7 @@ _HEAD = 8
 # In characters.
 _NARROWEST_LANE = 22
 _WIDEST_LANE = 40
+_ALL_LANES = 200
 _WIDEST_SESSION = 20
 
 # For each role, its colour on a light and on a dark page.
@@ -69,7 +70,8 @@ class _Picture:
         longest = max(
             map(width, texts + [diagram.title(lane) for lane in diagram.lanes]), default=0
         )
-        self._columns = max(_NARROWEST_LANE, min(longest, _WIDEST_LANE))
+        fair_share = _ALL_LANES // max(len(diagram.lanes), 1)
+        self._columns = max(_NARROWEST_LANE, min(longest, _WIDEST_LANE, fair_share))
         self._spacing = round(self._columns * _CHARACTER) + 4 * _PADDING
         sessions = [width(mark.session) for mark in diagram.marks if diagram.has_many_sessions]
         self._session_columns = min(max(sessions, default=0), _WIDEST_SESSION)

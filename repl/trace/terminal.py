@@ -57,15 +57,18 @@ class _Canvas:
         return lines
 
     def _headings(self) -> list[str]:
-        diagram = self._diagram
-        titles = [
-            wrapped([diagram.title(lane), f"({lane.kind})"], self._spacing - 1)
-            for lane in diagram.lanes
+        """Side by side if the names fit between the lanes, or else one under another."""
+        titles = [self._diagram.title(lane) for lane in self._places]
+        kinds = [f"({lane.kind})" for lane in self._places]
+        if max(map(width, titles)) < self._spacing:
+            return [
+                "".join(_padded(part, self._spacing) for part in row) for row in (titles, kinds)
+            ]
+        return [
+            self._lifelines[:place] + line
+            for place, title, kind in zip(self._places.values(), titles, kinds, strict=True)
+            for line in wrapped([f"{title} {kind}"], self._room - place)
         ]
-        height = max(map(len, titles))
-        stacks = [[""] * (height - len(title)) + title for title in titles]
-        rows = zip(*stacks, strict=True)
-        return ["".join(_padded(part, self._spacing) for part in row) for row in rows]
 
     def _rows(self, mark: Mark) -> list[str]:
         if mark.lane is None:

@@ -42,7 +42,7 @@ def type_name(message: Message) -> str:
     return printable(message.type.name) if signal is None else _SIGNAL_NAMES[signal]
 
 
-def body_words(message: Message) -> str:
+def body_words(message: Message, longest: int = LONGEST_BODY) -> str:
     """Text in quotes, other bytes in hex, an Error's code and description, or nothing."""
     body = message.body
     if body is None:
@@ -51,7 +51,7 @@ def body_words(message: Message) -> str:
         return f"{error[1]} '{excerpt(unescape(error[2]), _LONGEST_ERROR)}'"
     text = body_text(body)
     if text is not None:
-        return f"'{excerpt(text)}'"
+        return f"'{excerpt(text, longest)}'"
     more = f"… ({len(body):,} bytes)" if len(body) > _LONGEST_HEX else ""
     return f"0x{body[:_LONGEST_HEX].hex().upper()}{more}"
 
