@@ -5,6 +5,7 @@ branches and sessions work as usual, and a pause is just the prompt, opened in t
 """
 
 import argparse
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -22,6 +23,11 @@ from dialogsql.repl.trace.listing import Listing
 
 _OPENING = "Enter runs the step shown. Anything else that you type runs too, and \\q quits."
 _CLOSING = "That was the last step. All is as it was left, and \\q quits."
+# From a statement's last line: only comments and GO stand before a command that does not wait.
+_SWITCH_OF_SESSION = re.compile(
+    r".*?(?:\n(?:\s|--.*|(?s:/\*.*?\*/)|go\b.*)*+)?\\(?:session|cancel)\b", re.I
+)
+_TAKE_NO_LOCK = (nodes.Declare, nodes.Print, nodes.BeginTransaction, nodes.Commit, nodes.Rollback)
 
 
 def list_lessons(printer: Printer) -> None:
@@ -97,8 +103,11 @@ class Stepper:
         if self._listing.has_shown(text[-1].span.last_line):
             return False  # as part of a command's step, such as \gset
         done = 0
-        for step in _steps_of(text):
+        may_be_left = self._listing.matches_from(text[-1].span.last_line, _SWITCH_OF_SESSION)
+        for statements in _steps_of(text):
             self._wait()
+            # What follows a blocked statement must be with it when the file moves on without it.
+            step = text[done:] if may_be_left and self._may_block(statements) else statements
             self._stop_at(step[-1].span.last_line)
             done += len(step)
             is_last = done == len(text)
@@ -107,7 +116,7 @@ class Stepper:
             except StopInput:
                 self._skip(text[done:])
                 raise
-            if not is_last and self._has_ended_batch():
+            if is_last or self._has_ended_batch():
                 self._skip(text[done:])
                 break
         return True
@@ -152,6 +161,14 @@ class Stepper:
         with self._surviving_interruption():
             self._shell.runner.wait()
 
+    def _may_block(self, statements: Sequence[nodes.Statement]) -> bool:
+        if any(_has_keyword(each, "WAITFOR", "EXEC", "EXECUTE") for each in statements):
+            return True
+        runner = self._shell.runner
+        others = [each for each in runner.server.sessions.values() if each is not runner.current]
+        are_locks_held = any(each.transaction.locks or each.lasting_locks.locks for each in others)
+        return are_locks_held and not all(isinstance(each, _TAKE_NO_LOCK) for each in statements)
+
     def _has_ended_batch(self) -> bool:
         session = self._shell.runner.current
         error = session.reported
@@ -179,10 +196,11 @@ def _steps_of(statements: Sequence[nodes.Statement]) -> list[Sequence[nodes.Stat
             steps[-1].append(statement)
         else:
             steps.append([statement])
-        may_jump = may_jump or isinstance(statement, nodes.Label) or _may_jump(statement.span.text)
+        may_jump |= isinstance(statement, nodes.Label) or _has_keyword(statement, "GOTO", "RETURN")
     return list(steps)
 
 
-def _may_jump(text: str) -> bool:
+def _has_keyword(statement: nodes.Statement, *keywords: str) -> bool:
+    text = statement.span.text
     words = (text[each.start : each.end] for each in editing.tokens(text) if each.kind == "keyword")
-    return any(word.upper() in ("GOTO", "RETURN") for word in words)
+    return any(word.upper() in keywords for word in words)

@@ -39,21 +39,22 @@ SEND ON CONVERSATION @second (100);
 
 -- Reader A takes the 1, and keeps its transaction open.
 \session a
-BEGIN TRANSACTION; EXEC add_next;
+BEGIN TRANSACTION;
+EXEC add_next;
 
 -- The 2 is next in the queue, but A holds its group. B does not wait: it skips to the 100.
 \session b
 EXEC add_next;
+GO
 
 -- Now the queue looks empty to B, though the 2 is still there.
 EXEC add_next;
+GO
 
 -- B can wait for a group to come free. The session blocks, and we go back to A.
 DECLARE @group uniqueidentifier;
-BEGIN
-    WAITFOR (GET CONVERSATION GROUP @group FROM totals_q);
-    EXEC add_next;
-END;
+WAITFOR (GET CONVERSATION GROUP @group FROM totals_q);
+EXEC add_next;
 \session a
 
 -- A's commit releases the lock. B wakes, and sees the total that A wrote.

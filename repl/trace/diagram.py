@@ -12,7 +12,7 @@ from dialogsql.repl.display.text import width
 from dialogsql.repl.trace.wording import printable
 
 MAX_LANES = 16
-_BREAKS = re.compile(r"[^ /]*[ /]+|[^ /]+")
+_BREAK = re.compile(r"(?<= )(?! )|(?<=>)(?=<)|(?<=\w[/.])(?=[^\W\d])")
 
 
 class Lane(NamedTuple):
@@ -80,11 +80,11 @@ class Diagram:
 
 
 def wrapped(lines: Sequence[str], columns: int) -> list[str]:
-    """Break after spaces and slashes if possible. Unlike `textwrap`, count wide characters as 2."""
+    """Break between words, tags or the parts of a URL. Unlike `textwrap`, know wide characters."""
     result = []
     for line in lines:
         current = ""
-        for piece in _BREAKS.findall(line):
+        for piece in _BREAK.split(line):
             is_too_long = width(piece.rstrip()) > columns
             for part in piece if is_too_long else [piece]:
                 if current and width(current + part.rstrip()) > columns:

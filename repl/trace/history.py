@@ -7,12 +7,15 @@ arrow takes the note's place. Otherwise both stay, and the gap shows that delive
 """
 
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dialogsql.engine.transactions import Transaction
 from dialogsql.repl.trace.diagram import Diagram, Lane, Mark
 
 MAX_MARKS = 1_000
+
+Redraw = Callable[[Mark], Mark]
 
 
 class Slot:
@@ -29,7 +32,7 @@ class Intent(NamedTuple):
     slot: Slot
     position: int  # how many changes the transaction had, with this one
     subject: object  # what it will send at commit, if anything
-    if_undone: Mark | None  # None for a RECEIVE, which did happen and so stays
+    if_undone: Redraw | None  # None for a RECEIVE, which did happen and so stays
 
 
 class _Work:
@@ -59,7 +62,7 @@ class History:
         return slot
 
     def add_intent(
-        self, transaction: Transaction, mark: Mark, if_undone: Mark | None, subject: object = None
+        self, transaction: Transaction, mark: Mark, if_undone: Redraw | None, subject: object = None
     ) -> None:
         work = self._work.get(transaction)
         if work is None or work.number != transaction.number:
@@ -99,7 +102,8 @@ class History:
         undone = []
         while intents and intents[-1].position > len(transaction.changes):
             intent = intents.pop()
-            intent.slot.mark = intent.if_undone or intent.slot.mark
+            if intent.if_undone is not None:
+                intent.slot.mark = intent.if_undone(intent.slot.mark)
             undone.append(intent)
         if not intents:
             self._work.pop(transaction, None)

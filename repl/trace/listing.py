@@ -1,5 +1,6 @@
 """Shows a file's lines a few at a time, numbered and highlighted, each line once."""
 
+import re
 from functools import cached_property
 
 from dialogsql.repl.display.console import Console
@@ -15,6 +16,9 @@ class Listing:
 
     def has_shown(self, line: int) -> bool:
         return min(line, len(self._lines)) <= self._shown
+
+    def matches_from(self, line: int, pattern: re.Pattern[str]) -> bool:
+        return pattern.match("\n".join(self._lines[line - 1 :])) is not None
 
     def skip_through(self, line: int) -> None:
         self._shown = max(self._shown, line)

@@ -76,8 +76,11 @@ class Recorder:
         client, endpoint, message = event
         heading, *body = self._label(endpoint, message)
         note = self._mark(Kind.ACTION, [f"SEND {heading}", *body], _lane(endpoint.service), client)
-        far_lane = self._far_lane(endpoint)
-        undone = note._replace(kind=Kind.STOPPED, lines=(heading, *body, _UNDONE), target=far_lane)
+
+        def undone(mark: Mark) -> Mark:
+            lines = (heading, *body, _UNDONE)
+            return mark._replace(kind=Kind.STOPPED, lines=lines, target=self._far_lane(endpoint))
+
         self._history.add_intent(self._engine.transactions[client.pid], note, undone, message)
 
     def _received(self, event: broker.Received) -> None:
@@ -236,8 +239,7 @@ class Recorder:
 
     def _act(self, client: Client, lane: Lane, words: str, subject: object = None) -> None:
         note = self._mark(Kind.ACTION, [words], lane, client)
-        undone = note._replace(kind=Kind.TROUBLE, lines=(*note.lines, _UNDONE))
-        self._history.add_intent(self._engine.transactions[client.pid], note, undone, subject)
+        self._history.add_intent(self._engine.transactions[client.pid], note, _undone, subject)
 
     def _arrow(
         self, kind: Kind, sender: Endpoint | None, target: Lane, message: Message, lines: list[str]
@@ -288,3 +290,7 @@ class Recorder:
 
 def _lane(service: Service) -> Lane:
     return Lane(service.name, service.database.name)
+
+
+def _undone(note: Mark) -> Mark:
+    return note._replace(kind=Kind.TROUBLE, lines=(*note.lines, _UNDONE))

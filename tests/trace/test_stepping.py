@@ -35,6 +35,8 @@ def test_each_step_is_shown_with_its_comment_before_it_runs(tmp_path):
         "DECLARE @n int = 1;\nGO\nPRINT @n;",
         "\\set ON_ERROR_STOP 1\nSELECT 1 / 0;\nPRINT 2;",
         LOCK_WAIT + "GO\nRECEIVE CAST(message_body AS varchar(9)) FROM bq;",
+        LOCK_WAIT.replace("('second');", "('second');\nPRINT 'sent';\nGO\n-- Back.") + "GO\n",
+        "WAITFOR DELAY '00:01';\nPRINT 1; \\session other\nPRINT 2;",
         "",
     ],
 )
@@ -107,3 +109,14 @@ def test_a_prompt_can_draw_with_no_flag(start):
     terminal = start()
     terminal.enter("LISTEN news; NOTIFY news, 'hi';", "\\diagram")
     terminal.expect("● hears news 'hi'")
+
+
+def test_a_wait_moves_the_clock_no_further_than_it_must(start):
+    script = DIALOG + (
+        "BEGIN CONVERSATION TIMER (@a) TIMEOUT = 600;\nWAITFOR DELAY '00:01';\n"
+        "PRINT CONCAT('minute ', DATEPART(minute, GETUTCDATE()), '.');\n"
+    )
+    terminal = start(script=script)
+    terminal.enter(*[""] * 7)
+    terminal.expect("That was the last step")
+    assert "\nminute 1.\n" in terminal.text
