@@ -3,18 +3,12 @@
 import os
 import shutil
 
-from dialogsql.repl.commands.table import Before, command
+from dialogsql.repl.commands.table import command
 from dialogsql.repl.script.variables import read_boolean
 from dialogsql.repl.shell import Shell
 
 
-@command(
-    r"\trace",
-    "[on | off]",
-    "show each event as it happens",
-    before=Before.START,
-    completes=("on", "off"),
-)
+@command(r"\trace", "[on | off]", "show each event as it happens", completes=("on", "off"))
 def trace(shell: Shell, setting: str | None = None) -> None:
     is_on = shell.tracing.trace is None
     if setting is not None:

@@ -80,6 +80,10 @@ def test_it_is_switched_on_and_off_and_outlasts_a_reset():
     assert traced(script) == ["main listen b", "main listen c"]
 
 
+def test_switching_it_off_waits_for_the_statement_before():
+    assert "main resumed" in traced("\\trace on\nWAITFOR DELAY '00:01';\n\\trace off")
+
+
 def test_it_changes_no_result():
     assert (
         run(LOCK_WAIT + "RECEIVE * FROM bq", "--trace").stdout
