@@ -104,7 +104,7 @@ class LockManager:
             impatient = self._clock.now() + timeout
             deadline = impatient if deadline is None else min(deadline, impatient)
         wait = Wait(f"the lock on {thing.describe()}", thing.holding_clients, thing, deadline)
-        if timeout == 0:
+        if deadline is not None and deadline <= self._clock.now():
             raise _timed_out(wait)
         self._refuse_deadlock(transaction, thing)
         task = self._scheduler.running_task()
