@@ -15,6 +15,7 @@ def lay_out_as_installed(folder: Path) -> None:
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "dialogsql", folder / "dialogsql", ignore=ignore)
     shutil.copytree(ROOT / "scripts", folder / "scripts", ignore=ignore)
+    shutil.copy(ROOT / "tests" / "support" / "postgres_server.py", folder)  # bench.py's
     shutil.copy(ROOT / "pyproject.toml", folder)
     for layer in LAYERS:
         shutil.copytree(ROOT / layer, folder / "dialogsql" / layer, ignore=ignore)

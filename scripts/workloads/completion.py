@@ -1,0 +1,40 @@
+"""Prints the slowest completion in seconds, the first included, with 1,000 objects."""
+
+import io
+import time
+
+from dialogsql.engine.instance import Config
+from dialogsql.interpreter.server import Server
+from dialogsql.repl.display.console import Console
+from dialogsql.repl.display.options import PrintOptions
+from dialogsql.repl.display.printer import Printer
+from dialogsql.repl.prompt.completion import suggest
+from dialogsql.repl.runner import Runner
+from dialogsql.repl.script.variables import Variables
+from dialogsql.repl.shell import Shell
+
+FOUR_OBJECTS = """
+CREATE MESSAGE TYPE [//shop/type{0}];
+CREATE QUEUE queue{0};
+CREATE SERVICE service{0} ON QUEUE queue{0};
+CREATE TABLE table{0} (id int, total int);
+"""
+TYPED = [
+    "RECEIVE * FROM ",
+    "SELECT * FROM t",
+    "SELECT * FROM table7 WHERE ",
+    "SEND ON CONVERSATION @h MESSAGE TYPE ",
+    "BEGIN DIALOG @h FROM SERVICE s",
+    "\\d q",
+]
+
+printer = Printer(Console(io.StringIO(), io.StringIO()), Variables(), PrintOptions())
+shell = Shell(Runner(Server(Config(), printer.log), printer), printer)
+shell.run_text("".join(FOUR_OBJECTS.format(number) for number in range(250)))
+slowest = 0.0
+for text in TYPED:
+    start = time.perf_counter()
+    if not suggest(shell, text):
+        raise SystemExit(f"nothing was offered after {text!r}")
+    slowest = max(slowest, time.perf_counter() - start)
+print(slowest)
