@@ -21,6 +21,7 @@ from dialogsql.interpreter.values.types import (
     Collation,
     Family,
     SqlType,
+    Undecided,
     Value,
     common_type,
     type_of,
@@ -133,6 +134,8 @@ def _applied(step: Step | None, target: SqlType, operand: Compiled) -> Compiled:
 
 def _step(request: Request, explicit: bool) -> Step | None:
     source, target = request.source, request.target
+    if isinstance(source, Undecided) and target.family is not Family.NULL:
+        source.wanted.append(target)
     if source == target or source.family is Family.NULL:
         return None
     if source.family is Family.VARIANT and explicit:

@@ -5,7 +5,7 @@ Types are known when a statement is compiled, so a value is a bare Python object
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum, IntEnum, auto
@@ -90,6 +90,13 @@ class SqlType:
     @property
     def is_temporal(self) -> bool:
         return self.family in (Family.DATE, Family.TIME, Family.DATETIME, Family.ZONED)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Undecided(SqlType):
+    """The type of a parameter that a client left open: a NULL that notes what it is turned into."""
+
+    wanted: list[SqlType] = field(default_factory=list, kw_only=True)
 
 
 _LONGEST = {
