@@ -1,12 +1,12 @@
-"""Random queries must give the rows that SQLite gives. DIALOGSQL_QUERY_ROUNDS asks for more."""
+"""Random queries must give the rows that SQLite gives."""
 
-import os
 import random
 import sqlite3
 import subprocess
 import sys
 
-ROUNDS = int(os.environ.get("DIALOGSQL_QUERY_ROUNDS", "300"))
+from run_length import examples
+
 # SQLite has had RIGHT and FULL since 3.39.
 JOINS = ["INNER", "LEFT"] + (["RIGHT", "FULL"] if sqlite3.sqlite_version_info >= (3, 39) else [])
 
@@ -62,7 +62,7 @@ def query(rng):
 
 def test_random_queries_agree():
     rng = random.Random(1)
-    setup, queries = list(tables(rng)), [query(rng) for _ in range(ROUNDS)]
+    setup, queries = list(tables(rng)), [query(rng) for _ in range(examples(300))]
     oracle = sqlite3.connect(":memory:")
     oracle.executescript(";".join(setup))
     script = ";\n".join([*setup, *(f"{each}; PRINT 'end'" for each in queries)])

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import pytest
+from run_length import examples
 from value_kit import FRAME, RULES, typed
 
 from dialogsql.engine.errors import SqlError
@@ -130,7 +131,7 @@ def check(compiled):
 def argument_lists(seed):
     source = random.Random(seed)
     yield from ([each] for each in SAMPLES)
-    for count in [0, *[2, 3] * 150, *[4, 6, 8] * 20]:
+    for count in [0, *[2, 3] * (examples(300) // 2), *[4, 6, 8] * 20]:
         yield source.choices(SAMPLES, k=count)
 
 
@@ -223,7 +224,7 @@ def test_xquery():
     context = XQueryContext({}, lambda name: source.choice(SAMPLES), literal)
     found = nodes(document, [literal("/ | //node() | //@*")], RULES, context)
     starts = [constant(node, document.type) for (node,) in found.rows(FRAME)]
-    for _ in range(4000):
+    for _ in range(examples(4000)):
         query = literal(" ".join(source.choices(words.split(), k=source.randrange(5))))
         start = source.choice(starts)
         with only_sql_errors(query, start.value.text):

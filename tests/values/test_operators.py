@@ -3,6 +3,7 @@ import random
 from decimal import Decimal
 
 import pytest
+from run_length import examples
 from value_kit import FRAME, RULES, given, outcome, shown, typed
 
 from dialogsql.interpreter.values.comparisons import comparable, compare, in_list, is_distinct
@@ -136,7 +137,7 @@ def test_like():
 
 def test_like_agrees_with_fnmatch():
     source = random.Random(1)
-    for _ in range(3000):
+    for _ in range(examples(3000)):
         text = "".join(source.choices("ab", k=source.randrange(7)))
         pattern = "".join(source.choices("ab%_", k=source.randrange(6)))
         glob = pattern.replace("%", "*").replace("_", "?")
