@@ -17,7 +17,7 @@ _COLUMNS_AFTER_CARET = 20
 _ELLIPSIS = "..."
 
 
-def error_text(error: SqlError, verbosity: str | None = "default") -> str:
+def error_text(error: SqlError, verbosity: str | None = "default", hints: bool = True) -> str:
     start = f"{_prefix(error.place)}ERROR:  "
     if verbosity == "sqlstate":
         return f"{start}{error.sqlstate}\n"
@@ -27,12 +27,14 @@ def error_text(error: SqlError, verbosity: str | None = "default") -> str:
         return text
     context = f'in routine "{error.procedure}"' if error.procedure else None
     text += "" if error.place is None else excerpt(error.place)
-    return text + _fields(DETAIL=error.detail, HINT=error.hint, CONTEXT=context)
+    return text + _fields(DETAIL=error.detail, HINT=error.hint if hints else None, CONTEXT=context)
 
 
 def warning_text(
-    warning: SqlWarning, place: Place | None, verbosity: str | None = "default"
+    warning: SqlWarning, place: Place | None, verbosity: str | None = "default", hints: bool = True
 ) -> str:
+    if not hints and warning.is_hint:
+        return ""
     start = f"{_prefix(place)}{warning.level}:  "
     if verbosity == "sqlstate":
         return f"{start}{warning.sqlstate}\n"
@@ -40,7 +42,11 @@ def warning_text(
     text = f"{start}{warning.message}{code}\n"
     if verbosity == "terse":
         return text
-    return text + _fields(DETAIL=warning.detail, HINT=warning.hint)
+    return text + _fields(DETAIL=warning.detail, HINT=warning.hint if hints else None)
+
+
+def hint_text(cause: str, fix: str, place: Place | None) -> str:
+    return _prefix(place) + _fields(HINT=cause, FIX=fix)
 
 
 def skipped_text(skipped: Skipped) -> str:
