@@ -128,9 +128,3 @@ class Settings(Cell[T]):
     def alter(self, transaction: Transaction, change: Callable[[T], T]) -> None:
         transaction.lock(self)
         self.write(transaction, change(self.get(transaction)))
-
-    def force(self, change: Callable[[T], T]) -> None:
-        """Change it outside any transaction, as the server itself does."""
-        assert self.pending is not None
-        self.committed = change(self.get())
-        self.pending = change(self.pending)

@@ -41,6 +41,7 @@ class SqlError(Exception):
         severity: int = 16,
         state: int = 1,
         aborts: Aborts = Aborts.STATEMENT,
+        subject: object = None,
     ) -> None:
         super().__init__(message)
         self.number = number
@@ -51,6 +52,7 @@ class SqlError(Exception):
         self.severity = severity
         self.state = state
         self.aborts = aborts
+        self.subject = subject  # the handle or expression at fault, for whoever explains errors
         # Whoever ran the statement fills these in, since the engine never sees text.
         self.place: Place | None = None
         self.procedure: str | None = None
@@ -67,6 +69,7 @@ class SqlWarning:
     hint: str | None = None
     level: str = "WARNING"  # or NOTICE
     once: bool = False  # say it only the first time in a run
+    is_hint: bool = False  # it is only advice, which a user may turn off
 
 
 def unsupported(feature: str, hint: str | None = None) -> SqlError:

@@ -102,6 +102,13 @@ class NotifyIssued(NamedTuple):
     merged: bool
 
 
+class Merged(NamedTuple):
+    """Follows a `NotifyIssued` that merged, for an observer that wants no other."""
+
+    client: Client
+    notification: Notification
+
+
 class Notified(NamedTuple):
     """A notification was committed. `listeners` are on its channel at that moment."""
 

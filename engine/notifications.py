@@ -23,6 +23,7 @@ from dialogsql.engine.events import (
     Events,
     Heard,
     ListeningChanged,
+    Merged,
     Notified,
     NotifyIssued,
 )
@@ -117,6 +118,8 @@ class Notifications:
             self._wish(transaction, notification).notifications[notification] = None
         if NotifyIssued in self._events.wanted:
             self._events.emit(NotifyIssued(transaction.client, notification, merged))
+        if merged and Merged in self._events.wanted:
+            self._events.emit(Merged(transaction.client, notification))
 
     def channels_of(self, client: Client) -> list[str]:
         listener = self.listeners.get(client)

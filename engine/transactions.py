@@ -122,6 +122,17 @@ class Cell(Lockable, Generic[T]):
         self.pending = value
         self.changed()
 
+    def force(self, change: Callable[[T], T]) -> None:
+        """Change every version, as the server itself does. No commit or rollback undoes it."""
+
+        def forced(value: T | None) -> T | None:
+            return None if value is None else change(value)
+
+        self.committed, self.pending = forced(self.committed), forced(self.pending)
+        for write in self.holder.changes if self.holder else ():
+            if isinstance(write, _Write) and write.cell is self:
+                write.before, write.after = forced(write.before), forced(write.after)
+
     def changed(self) -> None:
         """Called after either version has changed."""
 

@@ -21,7 +21,7 @@ MAX_NESTING = 500
 _NESTING = frozenset(
     {"block", "if_else", "while", "try_catch", "parenthesized", "unary", "not", "case", "in_list"}
     | {"call", "xml_method", "cast", "try_cast", "convert", "try_convert", "iif", "extract"}
-    | {"collate", "joined", "top"}
+    | {"collate", "joined", "top", "steps", "row_value", "position", "subscript", "at_time_zone"}
 )
 
 
@@ -99,7 +99,7 @@ def run(source: Source, lexer: Lexer) -> tuple[nodes.Statement, ...]:
 
             if refusal is not None:
                 value = None
-                if symbol in ("statement", "routine") and start <= refusal.start:
+                if symbol in ("statement", "routine", "step") and start <= refusal.start:
                     value = nodes.Unsupported(Span(source, start, end), refusal.feature)
                     refusal = None
             elif not (passes_through and kept == (0,) and length == 1):

@@ -8,7 +8,7 @@ in `SELECT 1 send ON CONVERSATION @h` a statement begins, and in `SELECT 1 send 
 import re
 from collections.abc import Iterator
 
-from dialogsql.grammar import automaton, scanner
+from dialogsql.grammar import automaton, postgres_routines, scanner
 from dialogsql.grammar.automaton import Stack
 from dialogsql.grammar.keywords import RESERVED, SECOND_MEANINGS
 from dialogsql.grammar.scanner import WORD, Token
@@ -43,13 +43,15 @@ class Lexer:
         """Apply the rules that depend only on a token's neighbours."""
         tokens: list[Token] = []
         previous = ""
-        for token in self.tokens:
+        for index, token in enumerate(self.tokens):
             key = token.key
             if previous == "." and token.kind == WORD:
                 token.key = WORD  # no word is a keyword after a dot
             elif key == "ELSE":
                 while tokens and tokens[-1].key == ";":
                     tokens.pop()  # it ended the IF's first branch, not the IF
+            elif key in postgres_routines.KINDS:
+                token.key = postgres_routines.terminal_of(self.tokens, index)
             elif key == "GO" and self._is_alone_on_its_line(token):
                 token.kind = token.key = GO
             elif parameters and _is_parameter(token, parameters):

@@ -47,12 +47,24 @@ def submit(
 ) -> Task:
     """Queue the text to run. Nothing happens until someone drives the scheduler."""
     assert not session.is_busy, "a session runs one text at a time"
+    work = as_work(session, text, parameters=parameters, stop_on_error=stop_on_error)
+    session.task = session.engine.scheduler.spawn(session.client, work)
+    return session.task
+
+
+def as_work(
+    session: Session,
+    text: Source | Sequence[nodes.Statement],
+    *,
+    parameters: Sequence[tuple[SqlType, Value]] = (),
+    stop_on_error: bool = False,
+) -> Callable[[], None]:
+    """What `submit` queues, for a caller that is the session's task already."""
     batch = _Batch(session, stop_on_error)
     for index, (parameter_type, value) in enumerate(parameters):
         session.scope.variables[f"${index}"] = parameter_type
         session.frame.values[f"${index}"] = value
-    session.task = session.engine.scheduler.spawn(session.client, lambda: batch.run(text))
-    return session.task
+    return lambda: batch.run(text)
 
 
 class _Batch:
@@ -64,13 +76,12 @@ class _Batch:
 
     def run(self, text: Source | Sequence[nodes.Statement]) -> None:
         session = self._session
-        statements: Sequence[nodes.Statement] = ()
         try:
             statements = parse_text(text) if isinstance(text, Source) else text
             self._declarations = find_declarations(statements, self._scope, may_replace=True)
         except Exception as cause:
             error = cause if isinstance(cause, SqlError) else unexpected(cause)
-            self._refuse_whole(error, text if isinstance(text, Source) else None)
+            self._refuse_whole(error, text)
             return
         self._declare_new_variables()
         self._run_statements(statements)
@@ -81,16 +92,14 @@ class _Batch:
             session.report(error)
             session.emit(Finished(None, 0, error))
 
-    def _refuse_whole(self, error: SqlError, source: Source | None) -> None:
+    def _refuse_whole(self, error: SqlError, text: Source | Sequence[nodes.Statement]) -> None:
         session = self._session
         session.last_error = error.number
         session.control.is_failed = session.control.is_postgres
         session.report(error)
-        if source is not None:
-            first = source.line_at(len(source.text) - len(source.text.lstrip()))
-            last = source.line_at(len(source.text.rstrip()))
-            if last > first:
-                session.emit(Skipped(source.file, first, last))
+        skipped = _lines_of(text)
+        if skipped.last_line > skipped.first_line:
+            session.emit(skipped)
         session.emit(Finished(None, 0, error))
 
     def _declare_new_variables(self) -> None:
@@ -117,8 +126,7 @@ class _Batch:
             if error is not None and self._stop_on_error:
                 jump = _STOP
             if error is not None and jump is _STOP and position < len(statements):
-                first, last = statements[position].span, statements[-1].span
-                session.emit(Skipped(first.source.file, first.line, last.last_line))
+                session.emit(_lines_of(statements[position:]))
             tag = None if error or not tag else tag.format(count=session.row_count)
             session.emit(Finished(tag, 0 if error else session.row_count, error))
             if jump is not None:
@@ -141,6 +149,13 @@ class _Batch:
             error = cause if isinstance(cause, SqlError) else unexpected(cause)
             goes_on = _settle_uncaught(at(node.span, error), session)
             return None, None if goes_on else _STOP
+
+
+def _lines_of(text: Source | Sequence[nodes.Statement]) -> Skipped:
+    if isinstance(text, Source):
+        first = text.line_at(len(text.text) - len(text.text.lstrip()))
+        return Skipped(text.file, first, text.line_at(len(text.text.rstrip())))
+    return Skipped(text[0].span.source.file, text[0].span.line, text[-1].span.last_line)
 
 
 def _settle_uncaught(error: SqlError, session: Session) -> bool:

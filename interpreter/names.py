@@ -11,6 +11,7 @@ from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject, qualif
 from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.grammar import nodes
 from dialogsql.grammar.source import Source, Span
+from dialogsql.interpreter.events import Defined
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.places import at, compile_error
 from dialogsql.interpreter.scopes import Scope
@@ -168,6 +169,7 @@ def add_object(created: SchemaObject, scope: Scope) -> None:
 
 def define_object(defined: SchemaObject, mode: str, scope: Scope) -> None:
     """CREATE, ALTER, or CREATE OR ALTER. An altered object keeps its id."""
+    scope.session.engine.events.emit(Defined(defined))
     objects = namespace_of(defined.name, defined.database, scope)
     existing = objects.lock(scope.transaction, defined.key)
     if existing is None and mode == "ALTER":

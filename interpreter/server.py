@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dialogsql.engine.broker.queues import Queue
+from dialogsql.engine.broker.system_names import MANUAL_SPELLING_WARNING
 from dialogsql.engine.errors import SqlError, SqlWarning
 from dialogsql.engine.events import Cautioned
 from dialogsql.engine.instance import Config, Engine
@@ -28,7 +29,7 @@ Log = Callable[[Session, Output], None]
 class Server:
     def __init__(self, config: Config, log: Log) -> None:
         self.engine = Engine(config, self._start_reader)
-        self.rules = Rules(config.strict, self._warn_running_session)
+        self.rules = Rules(config.strict, self._warn_running_session, self.engine.events.emit)
         self.sessions: dict[int, Session] = {}  # by PID, in the order they were opened
         self.messages: dict[int, str] = {}  # from sp_addmessage
         self._log = log
@@ -66,6 +67,8 @@ class Server:
             self.disconnect(session)
 
     def is_news(self, warning: SqlWarning) -> bool:
+        if warning is MANUAL_SPELLING_WARNING and self.engine.config.manual_names:
+            return False  # the spelling is our own, and the script's is SQL Server's
         if not warning.once:
             return True
         is_new = warning.message not in self._warned

@@ -13,6 +13,7 @@ from dialogsql.engine.notifications import Notification
 from dialogsql.engine.scheduler import InterruptedTask, Task
 from dialogsql.engine.schema_objects import SchemaObject
 from dialogsql.engine.transactions import Transaction
+from dialogsql.interpreter.events import Reported
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.output import Failed, ResultSet, Sink, Warned
 from dialogsql.interpreter.places import place_of
@@ -54,6 +55,7 @@ class Session:
         self.context: dict[str, Value] = {}  # SESSION_CONTEXT
         self.context_info: bytes | None = None
         self.settings: dict[str, str] = {}  # PostgreSQL's, for SHOW
+        self.login_settings: dict[str, str] = {}  # what RESET goes back to
         # Holds the application locks that outlive transactions, and never any changes.
         self.lasting_locks = Transaction(self.client, self.engine.locks, self.engine.events)
         self.on_close: list[Callable[[], None]] = [self.lasting_locks.rollback]
@@ -105,6 +107,7 @@ class Session:
 
     def report(self, error: SqlError) -> None:
         self.reported = error
+        self.engine.events.emit(Reported(self, error))
         self.emit(Failed(error))
 
     def warn(self, warning: SqlWarning) -> None:

@@ -52,12 +52,14 @@ def guarded(
                 compiled_for = catalog.number
             result = action(frame)
             if control.autocommits:
+                control.now = None
                 if changes or transaction.locks:
                     transaction.commit()
             elif control.refuses_writes and is_atomic:
                 control.check_writes(savepoint)
         except SqlError as error:
             if control.autocommits:
+                control.now = None
                 transaction.rollback()
             elif is_atomic:
                 transaction.rollback_to(savepoint)

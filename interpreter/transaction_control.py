@@ -6,6 +6,7 @@ an error refuse everything until they are rolled back. The outermost BEGIN sets 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import NamedTuple
 
 from dialogsql.engine.errors import UNNUMBERED, SqlError
@@ -29,6 +30,7 @@ class TransactionControl:
         self.is_read_only = False
         self.is_failed = False  # PostgreSQL's: only a rollback may run
         self.is_doomed = False  # T-SQL's: it may read, but neither write nor commit
+        self.now: datetime | None = None  # what now() gives, once this transaction has asked
         # Derived from the above, because every statement asks.
         self.autocommits = True
         self.refuses_writes = False
@@ -136,7 +138,7 @@ class TransactionControl:
 
     def _reset(self) -> None:
         self.depth = 0
-        self.name = None
+        self.name = self.now = None
         self._savepoints.clear()
         self.is_postgres = self.is_read_only = self.is_failed = self.is_doomed = False
         self._derive()

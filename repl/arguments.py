@@ -10,6 +10,8 @@ from dialogsql.engine.notifications import DEFAULT_QUEUE_PAGES
 from dialogsql.repl.script.files import STANDARD_INPUT
 
 BAD_USAGE = 1
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 5454
 
 
 class Script(NamedTuple):
@@ -48,6 +50,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
     _add_instance_flags(parser)
     _add_output_flags(parser)
     _add_teaching_flags(parser)
+    _add_server_flags(parser)
     parser.set_defaults(scripts=[], variables=[], options=[])
     # argparse fills a positional only once, so each run of file names gets a pass of its own.
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -59,6 +62,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
             break
         arguments.scripts = [*arguments.scripts, _file(first)]
         parser.parse_args(rest, arguments)
+    _check_server_flags(parser, arguments)
     return arguments
 
 
@@ -137,8 +141,25 @@ def _add_teaching_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("watching and teaching").add_argument
     add("--trace", action="store_true", help="show each event on standard error")
     add("--diagram", metavar="FILE", help="at the end, draw what happened: .svg, .mmd or .txt")
+    add("--summary", action="store_true", help="at the end, say what is stuck, as \\why does")
+    add("--no-hints", action="store_true", help="do not explain mistakes")
     add("--step", metavar="FILE", help="run a file a statement at a time, with a prompt between")
     add("--lesson", nargs="?", const="", metavar="NAME", help="list the lessons, or take one")
+
+
+def _add_server_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("serving PostgreSQL clients").add_argument
+    add("--serve", action="store_true", help="after the scripts, let psql and drivers connect")
+    add("--port", type=_port, metavar="N", help=f"instead of {DEFAULT_PORT}; 0 takes a free one")
+    add("--host", metavar="ADDRESS", help=f"instead of {DEFAULT_HOST}; needs DIALOGSQL_PASSWORD")
+
+
+def _check_server_flags(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if not arguments.serve and (arguments.port is not None or arguments.host is not None):
+        parser.error("--port and --host need --serve")
+    presents = arguments.step is not None or arguments.lesson is not None
+    if arguments.serve and (presents or arguments.check or arguments.clock == "skip"):
+        parser.error("--serve cannot be used with --check, --step, --lesson or --clock skip")
 
 
 def _sql(text: str) -> Script:
@@ -152,6 +173,12 @@ def _file(path: str) -> Script:
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f'"{text}" is not a whole number above 0')
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or len(text) > 5 or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a port from 0 to 65535')
     return int(text)
 
 

@@ -75,6 +75,13 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
         raise ShellError("-i needs a terminal on standard input")
     opens_prompt = arguments.interactive or (has_terminal and (presents or not arguments.scripts))
     scripts = arguments.scripts or ([] if has_terminal or presents else [Script(STANDARD_INPUT)])
+    serving = None
+    if arguments.serve:
+        from dialogsql.repl.serving import Serving
+
+        serving = Serving(arguments.host, arguments.port)  # a taken port fails before any script
+        opens_prompt = arguments.interactive or (has_terminal and printer.console.out.is_terminal)
+        scripts = arguments.scripts
     _apply_settings(arguments, printer)
     if arguments.check:
         from dialogsql.repl.checker import count_errors
@@ -97,6 +104,8 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
             _run_scripts(shell, scripts, arguments, opens_prompt)
         if presents:
             stepping.present(shell, arguments, has_terminal)
+        elif serving is not None:
+            serving.run(shell, opens_prompt=opens_prompt)
         elif opens_prompt:
             from dialogsql.repl.prompt.loop import Prompt
 
@@ -105,11 +114,14 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
         pass
     finally:
         with closing(shell.runner.server):
+            if arguments.summary:
+                shell.hinting.summarize()
             shell.tracing.finish()
     return SQL_ERROR if shell.runner.error_count and not shell.is_interactive else 0
 
 
 def _apply_settings(arguments: argparse.Namespace, printer: Printer) -> None:
+    printer.shows_hints = not arguments.no_hints
     if printer.console.out.is_terminal:
         printer.options.format = "rich"
     for setting in arguments.variables:
@@ -163,8 +175,8 @@ def _run_scripts(
         runner.wait()
         with runner.intercepting(lambda out: out if isinstance(out, Failed | Warned) else None):
             runner.run(Source("COMMIT;"))
-    if opens_prompt:
-        runner.wait()  # the others may yet be unblocked from the prompt
+    if opens_prompt or arguments.serve:
+        runner.wait()  # the others may yet be unblocked from the prompt, or by a client
     else:
         runner.wait_for_all()
 

@@ -71,6 +71,7 @@ class Dialogs:
         handle: Guid,
         message_type: MessageType,
         body: bytes | None,
+        origin: object = None,
         unknown_handle_error: int = 8426,
     ) -> None:
         endpoint = lock_open_endpoint(transaction, database, handle, unknown_handle_error)
@@ -86,7 +87,8 @@ class Dialogs:
         settings = endpoint.queue.settings.get(transaction)
         if settings.retains and not settings.is_on:
             raise errors.queue_off(endpoint.queue, 9618)
-        message = Message(message_type, body or None, endpoint.send_sequence + endpoint.unsent)
+        sequence = endpoint.send_sequence + endpoint.unsent
+        message = Message(message_type, body or None, sequence, origin)
         transaction.changes.append(_Send(self._broker, endpoint, message, settings.retains))
         if Sent in self._events.wanted:
             self._events.emit(Sent(transaction.client, endpoint, message))
@@ -98,6 +100,7 @@ class Dialogs:
         handles: Sequence[Guid],
         message_type: MessageType,
         body: bytes | None,
+        origin: object = None,
     ) -> None:
         """All get the message, or none does."""
         if len(set(handles)) < len(handles):
@@ -106,7 +109,7 @@ class Dialogs:
         savepoint = transaction.savepoint()
         try:
             for handle in handles:
-                self.send(transaction, database, handle, message_type, body, 8435)
+                self.send(transaction, database, handle, message_type, body, origin, 8435)
         except SqlError:
             transaction.rollback_to(savepoint)
             raise
@@ -217,6 +220,7 @@ class _Move:
     def apply(self) -> None:
         self._origin.remove(self._endpoint)
         self._endpoint.moved_from = None
+        self._endpoint.queue.announce()  # a reader may be waiting for a message in the new group
 
     def discard(self) -> None:
         endpoint = self._endpoint

@@ -17,6 +17,7 @@ def unknown_handle(handle: Guid, number: int = 8426) -> SqlError:
         f"conversation handle {handle} is not found",
         sqlstate=UNDEFINED,
         detail="No open dialog in this database has it: it has ended, or never began.",
+        subject=handle,
     )
 
 

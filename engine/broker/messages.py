@@ -27,12 +27,15 @@ class Status(IntEnum):
 
 
 class Message:
-    __slots__ = ("body", "next", "order", "sequence", "time", "type")
+    __slots__ = ("body", "next", "order", "origin", "sequence", "time", "type")
 
-    def __init__(self, message_type: MessageType, body: bytes | None, sequence: int) -> None:
+    def __init__(
+        self, message_type: MessageType, body: bytes | None, sequence: int, origin: object = None
+    ) -> None:
         self.type = message_type
         self.body = body
         self.sequence = sequence  # within one direction of the dialog
+        self.origin = origin  # the sender's note of where it came from, for observers
         self.order = 0  # within the queue, set on arrival
         self.time = 0  # when it joined a queue or the transmission queue
         self.next: Message | None = None

@@ -7,6 +7,7 @@ group, so they work in parallel and still no dialog is ever processed out of ord
 from __future__ import annotations
 
 import sys
+from collections import deque
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from dialogsql.engine.instance import Engine
 
 ALL = sys.maxsize
+_REMEMBERED_MESSAGES = 32
 
 
 class Where(NamedTuple):
@@ -48,6 +50,8 @@ class Receiving:
         self._locks = engine.locks
         self._scheduler = engine.scheduler
         self._poison = poison
+        # For an observer that only now and then looks back, and would not pay for `Received`.
+        self.latest: deque[Message] = deque(maxlen=_REMEMBERED_MESSAGES)
 
     def receive(
         self,
@@ -90,6 +94,7 @@ class Receiving:
             return
         messages = endpoint.inbox.take(limit - len(rows))
         transaction.changes.append(_Receive(self._poison, transaction, endpoint, messages))
+        self.latest += messages
         for message in messages:
             rows.append((endpoint, message))
             if Received in self._events.wanted:

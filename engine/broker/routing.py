@@ -131,6 +131,7 @@ class Router:
                 detail="It is delivered here. With --strict it is held.",
                 hint=f"To have it delivered on both, {obstacle.remedy}.",
                 once=True,
+                is_hint=True,
             )
             self._engine.events.emit(Cautioned(warning))
         return self._engine.config.strict

@@ -16,6 +16,7 @@ MANUAL_SPELLING_WARNING = SqlWarning(
     "a system name is spelled as in Microsoft's manual, which SQL Server would not match",
     hint=f"Write {PREFIX}..., and {ERROR_NAMESPACE} as the namespace of an Error's body.",
     once=True,
+    is_hint=True,
 )
 
 _ESCAPES = str.maketrans(

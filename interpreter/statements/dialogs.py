@@ -12,6 +12,7 @@ from dialogsql.engine.catalog import Namespace
 from dialogsql.engine.errors import SqlError
 from dialogsql.engine.guids import Guid
 from dialogsql.grammar import nodes
+from dialogsql.interpreter.events import Origin
 from dialogsql.interpreter.expressions.compiler import compile_as, compile_expression
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.handlers import Action, statement
@@ -40,7 +41,7 @@ def _required(value: Compiled, node: nodes.Node, number: int, what: str) -> Eval
 
     def run(frame: Frame) -> Value:
         if (result := evaluate(frame)) is None:
-            raise at(node.span, SqlError(number, f"{what} is NULL", sqlstate="22004"))
+            raise at(node.span, SqlError(number, f"{what} is NULL", sqlstate="22004", subject=node))
         return result
 
     return run
@@ -137,18 +138,23 @@ def send(node: nodes.Send, scope: Scope) -> Action:
     handles = [_handle(each, scope) for each in node.handles]
     message_type = _object(node.message_type, database.broker.message_types, scope)
     body: Evaluate = _absent
+    origin = Origin(node.span, None)
     if node.body is not None:
-        as_bytes = cast(compile_expression(node.body, scope), VARBINARY_MAX, scope.rules)
+        given = compile_expression(node.body, scope)
+        origin = Origin(node.span, given.type)
+        as_bytes = cast(given, VARBINARY_MAX, scope.rules)
         body = _required(as_bytes, node.body, 8433, "the message body")
     dialogs = scope.session.engine.broker.dialogs
     only = handles[0]
 
     def to_one(frame: Frame) -> None:
-        dialogs.send(transaction, database, only(frame), message_type(frame), body(frame))
+        dialogs.send(transaction, database, only(frame), message_type(frame), body(frame), origin)
 
     def to_many(frame: Frame) -> None:
         listed = [handle(frame) for handle in handles]
-        dialogs.send_to_many(transaction, database, listed, message_type(frame), body(frame))
+        dialogs.send_to_many(
+            transaction, database, listed, message_type(frame), body(frame), origin
+        )
 
     return to_one if len(handles) == 1 else to_many
 

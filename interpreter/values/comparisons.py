@@ -96,20 +96,20 @@ def _is_equality(symbol: str) -> bool:
 def _test(symbol: str, target: SqlType, rules: Rules) -> Test:
     """Compares two values that are aligned and not NULL."""
     test, key = _TESTS[symbol], _key_for(symbol, target)
-    if target.family is Family.STRING and _is_equality(symbol) and not rules.strict:
-        return _lenient_test(key or str, symbol == "=", rules)
+    if target.family is Family.STRING and _is_equality(symbol):
+        return _string_test(key or str, symbol == "=", rules)
     if key is None:
         return test
     return lambda one, other: test(key(one), key(other))
 
 
-def _lenient_test(key: Key, when_equal: bool, rules: Rules) -> Test:
+def _string_test(key: Key, when_equal: bool, rules: Rules) -> Test:
     def test(one: str, other: str) -> bool:
         if one == other or key(one) == key(other):
             return when_equal
         if "//" in one and key(canonical(one)) == key(canonical(other)):
             rules.warn(MANUAL_SPELLING_WARNING)
-            return when_equal
+            return not when_equal if rules.strict else when_equal
         return not when_equal
 
     return test

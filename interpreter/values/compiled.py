@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Evaluate = Callable[["Frame"], Value]
 Warn = Callable[[SqlWarning], None]
+Emit = Callable[[object], None]
 
 
 class Rules(NamedTuple):
@@ -28,6 +29,7 @@ class Rules(NamedTuple):
 
     strict: bool
     warn: Warn
+    emit: Emit | None = None  # tells observers of an event
 
 
 class Compiled(NamedTuple):

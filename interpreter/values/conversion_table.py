@@ -16,7 +16,7 @@ from dialogsql.interpreter.values import (
     json_text,
     numbers,
 )
-from dialogsql.interpreter.values.compiled import Warn
+from dialogsql.interpreter.values.compiled import Emit, Warn
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import bounded, invalid_argument
 from dialogsql.interpreter.values.types import (
@@ -40,6 +40,7 @@ class Request(NamedTuple):
     target: SqlType
     style: int | None
     warn: Warn | None
+    emit: Emit | None = None
 
 
 class Route(NamedTuple):
@@ -101,7 +102,7 @@ def _binary_to_text(request: Request) -> Step:
         return lambda data: bounded(binary.hex_text(data, prefix))
     if request.source == BYTEA:
         return displayer(BYTEA)
-    return binary.decode_nvarchar if request.target.is_unicode else binary.decode_varchar
+    return binary.text_decoder(request.target, request.emit)
 
 
 def _datetime_to_number(request: Request) -> Step:

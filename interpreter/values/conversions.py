@@ -75,7 +75,7 @@ def column_converter(
 
 def convert(operand: Compiled, target: SqlType, rules: Rules) -> Compiled:
     """Convert implicitly, as assignment does."""
-    step = _step(Request(operand.type, target, None, rules.warn), explicit=False)
+    step = _step(Request(operand.type, target, None, rules.warn, rules.emit), explicit=False)
     return _applied(step, target, operand)
 
 
@@ -92,7 +92,8 @@ def cast(
         target = replace(target, collation=operand.type.collation)
 
     def step_for(style_number: int | None) -> Step | None:
-        step = _step(Request(operand.type, target, style_number, rules.warn), explicit=True)
+        request = Request(operand.type, target, style_number, rules.warn, rules.emit)
+        step = _step(request, explicit=True)
         return _or_null(step) if lenient and step else step
 
     plain = step_for(None)  # refuses a conversion that is never allowed

@@ -30,7 +30,7 @@ from dialogsql.repl.display.text import defused
 from dialogsql.repl.script.statements import as_written
 from dialogsql.repl.script.variables import Variables
 
-_LEVEL = re.compile(r"\b(ERROR|error|WARNING|NOTICE|DETAIL|HINT|CONTEXT):(?= )")
+_LEVEL = re.compile(r"\b(ERROR|error|WARNING|NOTICE|DETAIL|HINT|FIX|CONTEXT):(?= )")
 _LEVEL_COLOURS = {"ERROR": "1;31", "error": "1;31", "WARNING": "1;33", "HINT": "1;36"}
 _REMEMBERED_ERRORS = 100
 
@@ -40,6 +40,7 @@ class Printer:
         self.console = console
         self.options = options
         self.is_timing = False
+        self.shows_hints = True
         self.variables = variables
         self._running: dict[str | None, tuple[Span, float]] = {}
         self._unechoed: deque[tuple[int, str]] = deque()
@@ -144,10 +145,10 @@ class Printer:
         if isinstance(output, Skipped):
             return messages.skipped_text(output)
         if isinstance(output, Warned):
-            return messages.warning_text(output.warning, output.place, verbosity)
+            return messages.warning_text(output.warning, output.place, verbosity, self.shows_hints)
         if self._unechoed and output.error.place is not None:
             self.echo_lines(output.error.place.line)
-        return messages.error_text(output.error, verbosity)
+        return messages.error_text(output.error, verbosity, self.shows_hints)
 
     def _write(self, channel: Channel, text: str, label: str | None) -> None:
         self.console.write(channel, _labelled(text, label))
