@@ -1,0 +1,202 @@
+"""The engine's side of a `Connection`: its session. All of this runs on the engine's thread."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from dialogsql.api.batch import Outcome, parse_batch
+from dialogsql.api.engine_thread import Abandoned
+from dialogsql.api.errors import OperationalError, ProgrammingError, translated
+from dialogsql.api.host import Host, message_text
+from dialogsql.api.values import Parameter
+from dialogsql.engine.errors import SqlError
+from dialogsql.engine.events import Notified
+from dialogsql.engine.notifications import Notification
+from dialogsql.engine.scheduler import Task, Wait
+from dialogsql.grammar.source import Span
+from dialogsql.interpreter.batches import submit
+from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.output import Failed, Output, Printed, Started, Warned
+from dialogsql.interpreter.session import Session, canceled
+
+
+class Run(NamedTuple):
+    task: Task
+    outcome: Outcome
+    frame: Frame
+
+
+class Link:
+    def __init__(self, host: Host, name: str, database: str, autocommit: bool) -> None:
+        self.host = host
+        self.session: Session = host.connect(name, self._hear, database)
+        self.autocommit = autocommit
+        self._messages: list[str] = []
+        self._notifications: list[Notification] = []
+        self._outcome = Outcome()  # of what is running
+        self._transaction_control: frozenset[Span] = frozenset()
+        self._left_running: Task | None = None
+
+    def check_open(self) -> None:
+        self.host.check_open()
+        if not self.session.is_open:
+            raise ProgrammingError("the connection is closed")
+
+    def catch_up(self) -> None:
+        """Run what can run: since the last call, a timer may be due or a lock freed."""
+        self.host.pace().settle()
+
+    def close(self) -> None:
+        self.session.server.disconnect(self.session)
+
+    # Running statements.
+
+    def execute(self, sql: str, parameters: Sequence[Parameter]) -> Outcome:
+        return self.collect(self._submit(sql, parameters))
+
+    def start(self, sql: str, parameters: Sequence[Parameter]) -> Run:
+        run = self._submit(sql, parameters)
+        self._left_running = run.task
+        self._stopping_if_abandoned(run.task, self.catch_up)
+        return run
+
+    def collect(self, run: Run) -> Outcome:
+        if not run.outcome.errors:  # one of which may be what closed the connection
+            self.check_open()
+        self._stopping_if_abandoned(run.task, lambda: self.host.pace().finish(run.task))
+        if not self.session.is_open and not run.outcome.errors:
+            raise OperationalError("the connection was closed while its statement was running")
+        identity = run.frame.last_identity
+        run.outcome.identity = None if identity is None else int(identity)
+        return run.outcome
+
+    def cancel(self, task: Task | None) -> None:
+        if task is not None:
+            self.session.engine.scheduler.stop(task, canceled())
+
+    def _submit(self, sql: str, parameters: Sequence[Parameter]) -> Run:
+        self._wait_for_turn()
+        try:
+            batch = parse_batch(sql)
+        except SqlError as cause:
+            self.session.control.is_failed = self.session.control.is_postgres
+            raise translated(cause) from None
+        if batch.parameter_count != len(parameters):
+            raise ProgrammingError(
+                f"the number of parameters is {len(parameters)}, "
+                f"but the number of ? marks in the SQL is {batch.parameter_count}"
+            )
+        self._outcome = Outcome()
+        self._transaction_control = batch.transaction_control
+        self.session.end_batch()
+        task = submit(self.session, batch.statements, parameters=parameters)
+        return Run(task, self._outcome, self.session.frame)
+
+    def _perform(self, work: Callable[[], None]) -> None:
+        """Run Python code as the session's task, so that it can wait as a statement does."""
+        session = self.session
+
+        def reporting() -> None:
+            try:
+                work()
+            except SqlError as error:
+                session.emit(Failed(error))
+
+        self._outcome = Outcome()
+        session.task = session.engine.scheduler.spawn(session.client, reporting)
+        self.collect(Run(session.task, self._outcome, session.frame)).raise_errors()
+
+    def _wait_for_turn(self) -> None:
+        """Let due timers fire, and any statement of another thread on this connection end."""
+        self.check_open()
+        self.catch_up()
+        while (task := self.session.task) is not None and not task.is_done:
+            if task is self._left_running:
+                raise ProgrammingError(
+                    "the connection is still running the statement that start() began: "
+                    "call its result() or cancel(), or use another connection"
+                )
+            self.host.pace().finish(task)
+        self.check_open()
+
+    def _stopping_if_abandoned(self, task: Task, wait: Callable[[], None]) -> None:
+        try:
+            wait()
+        except Abandoned:
+            self.cancel(task)
+            raise
+
+    # Transactions.
+
+    def commit(self) -> None:
+        self._end_transaction(commits=True)
+
+    def rollback(self) -> None:
+        self._end_transaction(commits=False)
+
+    def _end_transaction(self, *, commits: bool) -> None:
+        self._wait_for_turn()
+        control = self.session.control
+        if control.depth and commits and not control.is_failed:
+            self._perform(lambda: control.commit(whole=True))
+        elif control.depth:
+            self._perform(control.rollback)
+
+    def set_autocommit(self, autocommit: bool) -> None:
+        self._wait_for_turn()
+        if self.session.control.depth and autocommit != self.autocommit:
+            raise ProgrammingError("commit or roll back before changing autocommit")
+        self.autocommit = autocommit
+
+    # What the session has heard.
+
+    def take_messages(self) -> list[str]:
+        taken, self._messages = self._messages, []
+        return taken
+
+    def take_notifications(self, timeout: int | None) -> list[Notification]:
+        if timeout == 0:
+            self.check_open()
+            self.catch_up()
+            if not self.session.is_busy:
+                self._gather_notifications()
+        else:
+            self._wait_for_turn()
+            if self.session.control.depth and not self._notifications:
+                raise ProgrammingError(
+                    "no notification can arrive during a transaction: "
+                    "commit first, or connect with autocommit=True"
+                )
+            self._perform(lambda: self._wait_for_notification(timeout))
+        taken, self._notifications = self._notifications, []
+        return taken
+
+    def _wait_for_notification(self, timeout: int | None) -> None:
+        engine = self.session.engine
+        task = engine.scheduler.running_task()
+
+        def wake(_: Notified) -> None:
+            engine.scheduler.wake(task)
+
+        deadline = None if timeout is None else engine.clock.now() + timeout
+        wait = Wait("a notification", deadline=deadline)
+        engine.events.subscribe(Notified, wake)
+        try:
+            self._gather_notifications()
+            while not self._notifications and engine.scheduler.block(wait):
+                self._gather_notifications()
+        finally:
+            engine.events.unsubscribe(Notified, wake)
+
+    def _gather_notifications(self) -> None:
+        self._notifications += self.session.take_notifications()
+
+    def _hear(self, output: Output) -> None:
+        if isinstance(output, Started):
+            self._gather_notifications()  # before this statement can UNLISTEN or begin
+            control = self.session.control
+            if not (self.autocommit or control.depth or output.span in self._transaction_control):
+                control.begin()
+        elif isinstance(output, Printed | Warned):
+            self._messages.append(message_text(output))
+        else:
+            self._outcome.hear(output)
