@@ -34,7 +34,15 @@ _FREE_SETTINGS = {
     "search_path": "public",
     "synchronous_commit": "on",
 }
-_SYNONYMS = {"utf-8": "utf8", "unicode": "utf8", "iso": "iso, mdy", "gmt": "utc", "local": "utc"}
+_SYNONYMS = {
+    "utf-8": "utf8",
+    "unicode": "utf8",
+    "sql_ascii": "utf8",  # asks for no conversion
+    "iso": "iso, mdy",
+    "gmt": "utc",
+    "etc/utc": "utc",
+    "local": "utc",
+}
 _UNITS = {"": MILLISECOND, "ms": MILLISECOND, "s": SECOND, "min": MINUTE, "h": 60 * MINUTE}
 
 
@@ -54,6 +62,8 @@ def read_setting(session: Session, name: str) -> str:
 
 def change_setting(session: Session, name: str, value: str) -> None:
     name = name.lower()
+    if value == "default":
+        value = session.login_settings.get(name, value)
     is_reset = value == "default"
     if name not in _FREE_SETTINGS and "." not in name:
         current = read_setting(session, name)

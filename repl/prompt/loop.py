@@ -7,7 +7,7 @@ asyncio loop, and so the pump, and anything else that has been put on that loop.
 import asyncio
 import signal
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from prompt_toolkit.application import run_in_terminal
 from prompt_toolkit.application.current import set_app
@@ -49,8 +49,15 @@ class Prompt:
         self.pump.after_turn.append(self._show_background_work)
         self.loop.set_exception_handler(lambda _, context: self._report(context.get("exception")))
 
-    def run(self, opening: Callable[[], None] | None = None) -> None:
-        """`opening` takes the place of the banner, and may call `pause`."""
+    def run(
+        self,
+        opening: Callable[[], None] | None = None,
+        beside: AbstractContextManager[None] | None = None,
+    ) -> None:
+        """`opening` takes the place of the banner, and may call `pause`.
+
+        `beside` is what else uses the loop, such as a server. It ends before the loop does.
+        """
         shell = self._shell
         console = shell.printer.console
         if opening is None:
@@ -65,7 +72,12 @@ class Prompt:
         try:
             # Raw between prompts too, so that keys typed early are neither echoed nor lost.
             typed = Input(None, shell.variables)
-            with self._keyboard.raw_mode(), shell.reading(typed), suppress(Quit):
+            with (
+                beside or nullcontext(),
+                self._keyboard.raw_mode(),
+                shell.reading(typed),
+                suppress(Quit),
+            ):
                 if opening is not None:
                     opening()
                 while True:

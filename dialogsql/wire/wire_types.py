@@ -1,0 +1,119 @@
+"""PostgreSQL's types, which are all that a client knows, and which of ours travels as which."""
+
+import struct
+from collections.abc import Callable
+from datetime import time
+from decimal import Decimal
+from typing import NamedTuple
+from uuid import UUID
+
+from dialogsql.engine.errors import UNNUMBERED, SqlError, unsupported
+from dialogsql.interpreter.values import numbers, types
+from dialogsql.interpreter.values.conversions import converter
+from dialogsql.interpreter.values.display import displayer
+from dialogsql.interpreter.values.failures import unconvertible
+from dialogsql.interpreter.values.types import Family, SqlType, Value
+from dialogsql.wire import binary_forms as forms
+from dialogsql.wire.requests import decoded
+
+
+class WireType(NamedTuple):
+    oid: int
+    type: SqlType  # what a parameter that is sent as this becomes
+    form: forms.Form = forms.TEXT
+
+
+# As a parameter it has no collation of its own, so it compares as a literal in its place would.
+VARCHAR = WireType(1043, types.NVARCHAR_MAX)
+_TEXT = WireType(25, types.TEXT)
+_SMALLINT = WireType(21, types.SMALLINT, forms.packed("h"))
+_NUMERIC = WireType(1700, types.NUMERIC, forms.NUMERIC)
+_BY_FAMILY = {
+    Family.BOOLEAN: WireType(16, types.BOOLEAN, forms.packed("?")),
+    Family.BIT: _SMALLINT,
+    Family.INTEGER: _SMALLINT,
+    Family.DECIMAL: _NUMERIC,
+    Family.MONEY: _NUMERIC,
+    Family.FLOAT: WireType(701, types.FLOAT, forms.packed("d")),
+    Family.BINARY: WireType(17, types.BYTEA, forms.BYTES),
+    Family.GUID: WireType(2950, types.UUID, forms.GUID),
+    Family.DATE: WireType(1082, types.DATE, forms.DATE),
+    Family.TIME: WireType(1083, types.TIME, forms.TIME),
+    Family.DATETIME: WireType(1114, types.TIMESTAMP, forms.TIMESTAMP),
+    Family.ZONED: WireType(1184, types.TIMESTAMPTZ, forms.TIMESTAMPTZ),
+    Family.INTERVAL: WireType(1186, types.INTERVAL, forms.INTERVAL),
+    Family.XML: WireType(142, types.XML),
+    Family.JSON: WireType(114, types.JSON),
+    Family.VOID: WireType(2278, types.NVARCHAR_MAX),
+}
+_BY_NAME = {
+    "int": WireType(23, types.INT, forms.packed("i")),
+    "bigint": WireType(20, types.BIGINT, forms.packed("q")),
+    "real": WireType(700, types.REAL, forms.packed("f")),
+    "jsonb": WireType(3802, types.JSONB, forms.JSONB),
+    "text": _TEXT,
+}
+_ONLY_SENT_BY_CLIENTS = (
+    WireType(19, types.TEXT),  # name
+    WireType(26, types.BIGINT, forms.packed("I")),  # oid
+    WireType(1042, types.NVARCHAR_MAX),  # char
+)
+_BY_OID = {
+    each.oid: each
+    for each in (VARCHAR, *_BY_FAMILY.values(), *_BY_NAME.values(), *_ONLY_SENT_BY_CLIENTS)
+}
+_LEFT_OPEN = (0, 705)  # 705 is "unknown"
+
+
+def wire_type(sql_type: SqlType) -> WireType:
+    return _BY_NAME.get(sql_type.name) or _BY_FAMILY.get(sql_type.family, VARCHAR)
+
+
+def declared_type(oid: int) -> WireType | None:
+    """None if the client leaves it to the server."""
+    if oid in _LEFT_OPEN:
+        return None
+    if oid not in _BY_OID:
+        hint = "There are no arrays, ranges or network types. Send text or JSON."
+        raise unsupported(f"a parameter of the type with OID {oid}", hint)
+    return _BY_OID[oid]
+
+
+def value_writer(sql_type: SqlType, *, is_binary: bool) -> Callable[[Value], bytes]:
+    """How to send the values of a column, other than NULL."""
+    sent_as = wire_type(sql_type)
+    if is_binary and sent_as.form is not forms.TEXT:
+        return sent_as.form.write
+    # Drivers parse the text, so it is PostgreSQL's even where the shell would show another.
+    shown_as = sql_type if sent_as is VARCHAR else sent_as.type
+    show = _time_text if sql_type.family is Family.TIME else displayer(shown_as)
+    return lambda value: show(value).encode(errors="replace")
+
+
+def _time_text(clock: time) -> str:
+    return str(clock).rstrip("0") if clock.microsecond else str(clock)
+
+
+def read_value(data: bytes, sent_as: WireType, *, is_binary: bool) -> Value:
+    target = sent_as.type
+    try:
+        value = sent_as.form.read(data) if is_binary else decoded(data)
+    except (ValueError, OverflowError, struct.error):
+        message = f"the bytes are not a value of type {target} in binary format, or not in range"
+        raise SqlError(UNNUMBERED, message, sqlstate="22P03") from None
+    if isinstance(value, str):
+        return _from_text(value, target)
+    return numbers.fitter(target)(value) if target.is_number else value
+
+
+def _from_text(text: str, target: SqlType) -> Value:
+    """As CAST reads it, and as drivers write it: 1E+4, or a UUID with no dashes."""
+    try:
+        if target is types.NUMERIC and "e" in text.lower():
+            return Decimal(f"{numbers.fitter(target)(Decimal(text)):f}")
+        if target is types.UUID and len(text) == 32:
+            return str(UUID(text)).upper()
+    except (ArithmeticError, ValueError):
+        raise unconvertible(8114, text, target) from None
+    convert = converter(types.NVARCHAR_MAX, target, explicit=True)
+    return text if convert is None else convert(text)
