@@ -2,6 +2,6 @@
 
 import sys
 
-from dialogsql.repl.main import main
+from dialogsql.repl.launch import launch
 
-sys.exit(main())
+sys.exit(launch())

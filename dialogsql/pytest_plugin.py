@@ -10,7 +10,7 @@ import pytest
 import dialogsql
 
 _INSTANCE: pytest.StashKey[dialogsql.Instance] = pytest.StashKey()
-_SHOWN_LINES = 100  # of an activated procedure's output, which retries can make very long
+_SHOWN_ENTRIES = 20  # the latest, since activation retries what fails
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -39,7 +39,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     instance = item.stash.get(_INSTANCE, None)
     if instance is None or call.excinfo is None:
         return
-    said = {"messages": instance.activation_messages, "errors": instance.activation_errors}
-    for title, entries in said.items():
-        text = "\n".join(map(str, entries[-_SHOWN_LINES:]))
+    errors = [str(error) for error in instance.activation_errors]
+    for title, entries in (("messages", instance.activation_messages), ("errors", errors)):
+        text = "\n".join(entries[-_SHOWN_ENTRIES:])
         item.add_report_section(call.when, f"dialogsql activation {title}", text)

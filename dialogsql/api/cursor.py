@@ -25,6 +25,7 @@ class Cursor:
         self._connection = connection
         self._link = link
         self._is_closed = False
+        self._rows: Iterator[Row] | None = None  # converted when they are first asked for
         self.arraysize = 1
         self._hold(outcome or Outcome())
 
@@ -125,7 +126,7 @@ class Cursor:
 
     def _hold(self, outcome: Outcome) -> None:
         self._results: deque[ResultSet] = deque(outcome.results)
-        self._rows: Iterator[Row] | None = None  # converted when they are first asked for
+        self._rows = None
         self._row_count = outcome.row_count
         self._identity = outcome.identity
 

@@ -109,15 +109,17 @@ class EngineThread:
         self._calls[greenlet(call.perform)] = call
 
     def _give_turn(self, runner: greenlet) -> bool:
+        """Returns whether the turn changed nothing that the other calls may be waiting for."""
         call = self._calls[runner]
-        if call.is_abandoned and runner:  # a greenlet is true once it has started
+        had_started = bool(runner)
+        if call.is_abandoned and had_started:
             call.is_abandoned = False
             is_idle = runner.throw(Abandoned)
         else:
             is_idle = runner.switch()
         if runner.dead:
             del self._calls[runner]
-        return bool(is_idle)
+        return had_started and bool(is_idle)
 
 
 _shared: EngineThread | None = None

@@ -1,14 +1,17 @@
 """The engine's side of an `Instance`: its server, and the way in to it from any thread."""
 
 import threading
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from dialogsql.api.engine_thread import engine_thread
 from dialogsql.api.errors import DatabaseError, OperationalError, ProgrammingError, translated
 from dialogsql.api.pace import Callers, Pace
 from dialogsql.engine.errors import SqlError
+from dialogsql.engine.events import Notified
 from dialogsql.engine.instance import Config
+from dialogsql.engine.scheduler import Task
 from dialogsql.interpreter.output import Failed, Output, Printed, Sink, Warned
 from dialogsql.interpreter.server import Server
 from dialogsql.interpreter.session import Session
@@ -20,10 +23,12 @@ class Host:
     def __init__(self, config: Config, patience: float) -> None:
         self.engine_thread = engine_thread()
         self._callers = Callers(self.engine_thread, patience)
-        self.server = Server(config, self._log)
         self.is_open = True
         self.activation_messages: list[str] = []
         self.activation_errors: list[DatabaseError] = []
+        self.awaiting_notifications: list[Task] = []
+        self._running_scripts = 0
+        self._start_server(config)
 
     # Called from the program's threads.
 
@@ -62,13 +67,39 @@ class Host:
         except SqlError as cause:
             raise translated(cause, OperationalError) from None
 
+    @contextmanager
+    def running_script(self) -> Iterator[None]:
+        """A shell's hints and trace watch the engine for good, so they are dropped afterwards."""
+        self._running_scripts += 1
+        try:
+            yield
+        finally:
+            self._running_scripts -= 1
+            if not self._running_scripts:
+                events = self.server.engine.events
+                for kind, observer in self._observers() - self._own_observers:
+                    events.unsubscribe(kind, observer)
+
     def reset(self) -> None:
         self.server.close()
-        self.server = Server(self.server.engine.config, self._log)
+        self._start_server(self.server.engine.config)
 
     def close(self) -> None:
         self.is_open = False
         self.server.close()
+
+    def _start_server(self, config: Config) -> None:
+        self.server = Server(config, self._log)
+        self.server.engine.events.subscribe(Notified, self._wake_listeners)
+        self._own_observers = self._observers()
+
+    def _observers(self) -> set[tuple[type, Callable[[Any], None]]]:
+        wanted = self.server.engine.events.wanted
+        return {(kind, observer) for kind, observers in wanted.items() for observer in observers}
+
+    def _wake_listeners(self, _: Notified) -> None:
+        for task in self.awaiting_notifications:
+            self.server.engine.scheduler.wake(task)
 
     def _log(self, session: Session, output: Output) -> None:
         if isinstance(output, Failed):

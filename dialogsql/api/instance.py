@@ -118,7 +118,12 @@ class Instance:
 
         host = self._host
         texts = {name: str(value) for name, value in (variables or {}).items()}
-        return host.call(lambda: run_script(host, feed, database, texts, stop_on_error, encoding))
+
+        def run() -> str:
+            with host.running_script():
+                return run_script(host, feed, database, texts, stop_on_error, encoding)
+
+        return host.call(run)
 
 
 def connect(

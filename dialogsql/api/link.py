@@ -9,7 +9,6 @@ from dialogsql.api.errors import OperationalError, ProgrammingError, translated
 from dialogsql.api.host import Host, message_text
 from dialogsql.api.values import Parameter
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.events import Notified
 from dialogsql.engine.notifications import Notification
 from dialogsql.engine.scheduler import Task, Wait
 from dialogsql.grammar.source import Span
@@ -173,19 +172,15 @@ class Link:
     def _wait_for_notification(self, timeout: int | None) -> None:
         engine = self.session.engine
         task = engine.scheduler.running_task()
-
-        def wake(_: Notified) -> None:
-            engine.scheduler.wake(task)
-
         deadline = None if timeout is None else engine.clock.now() + timeout
         wait = Wait("a notification", deadline=deadline)
-        engine.events.subscribe(Notified, wake)
+        self.host.awaiting_notifications.append(task)
         try:
             self._gather_notifications()
             while not self._notifications and engine.scheduler.block(wait):
                 self._gather_notifications()
         finally:
-            engine.events.unsubscribe(Notified, wake)
+            self.host.awaiting_notifications.remove(task)
 
     def _gather_notifications(self) -> None:
         self._notifications += self.session.take_notifications()

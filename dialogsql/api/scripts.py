@@ -72,7 +72,6 @@ class _HostedShell(Shell):
             observer(self.runner.server)
 
     def close(self) -> None:
-        self.tracing.switch_trace(False)
         self.printer.console.redirect(None)
         for session in self.runner.sessions.values():
             self.runner.server.disconnect(session)

@@ -84,6 +84,17 @@ def test_a_script_leaves_no_session_or_lock_behind(instance, other):
     assert other.execute("SELECT session_id FROM sys.dm_exec_sessions").fetchall() == [(other.pid,)]
 
 
+def test_a_script_s_hints_and_trace_end_with_it():
+    def observers(instance):
+        return {
+            kind: len(each) for kind, each in instance._host.server.engine.events.wanted.items()
+        }
+
+    used = dialogsql.Instance()
+    assert "jobs" in used.run_text("\\trace\nLISTEN jobs;\n\\diagram")
+    assert observers(used) == observers(dialogsql.Instance())
+
+
 def test_a_script_wakes_a_connection(instance, other):
     pending = other.start("EXEC await_mail")
     instance.run_text("EXEC mail 'hello'")

@@ -108,6 +108,24 @@ def test_patience_runs_out(connection, pool):
         pool.submit(connection.execute, "EXEC await_mail").result()
 
 
+@patient
+def test_a_worker_s_timeouts_do_not_keep_an_endless_wait_alive(connection, other, monkeypatch):
+    monkeypatch.setattr("dialogsql.engine.driver.MAX_FRUITLESS_JUMPS", 20)
+    stop = threading.Event()
+
+    def work():
+        while not stop.is_set():
+            other.execute("WAITFOR DELAY '00:00:00.050'")
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(work)
+        try:
+            with pytest.raises(dialogsql.OperationalError, match="still waiting"):
+                connection.execute("EXEC await_mail")
+        finally:
+            stop.set()
+
+
 def test_an_older_thread_that_never_calls_does_not_count():
     released = threading.Event()
     bystander = threading.Thread(target=released.wait)
