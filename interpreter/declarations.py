@@ -17,6 +17,8 @@ from dialogsql.interpreter.user_types import TableType, find_user_type, sql_type
 
 Declaration = nodes.Declaration | nodes.DeclareTable | nodes.ParameterDefinition
 
+UNDECLARED = 137
+
 # These have variables of their own.
 _ROUTINES = (
     nodes.CreateProcedure,
@@ -89,7 +91,9 @@ def declare_all(statements: Sequence[nodes.Statement], scope: Scope) -> None:
 def undeclared(variable: nodes.Variable, known: set[str]) -> SqlError:
     hint = did_you_mean(variable.key, known) or "DECLARE it first. Variables end at GO."
     message = f"variable {variable.name} is not declared"
-    return compile_error(variable, 137, message, "42703", hint, severity=15)
+    error = compile_error(variable, UNDECLARED, message, "42703", hint, severity=15)
+    error.subject = variable
+    return error
 
 
 def _declarations_and_variables(

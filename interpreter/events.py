@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from dialogsql.engine.broker.messages import Message
     from dialogsql.engine.errors import SqlError
     from dialogsql.engine.schema_objects import SchemaObject
     from dialogsql.grammar.source import Span
@@ -17,6 +18,15 @@ class Origin(NamedTuple):
 
     span: Span
     body_type: SqlType | None  # before it became bytes
+
+
+def send_span(message: Message) -> Span | None:
+    """None for the broker's own messages."""
+    return message.origin.span if isinstance(message.origin, Origin) else None
+
+
+def sent_type(message: Message) -> SqlType | None:
+    return message.origin.body_type if isinstance(message.origin, Origin) else None
 
 
 class Reported(NamedTuple):

@@ -14,6 +14,7 @@ from dialogsql.interpreter.server import Server
 from dialogsql.repl.commands.table import Before, find_command
 from dialogsql.repl.display import messages
 from dialogsql.repl.display.printer import Printer
+from dialogsql.repl.hints.hinting import Hinting
 from dialogsql.repl.runner import Runner
 from dialogsql.repl.script.branches import Branches
 from dialogsql.repl.script.files import read_script
@@ -52,6 +53,7 @@ class Shell:
         # Each is called with the new server after \reset, to subscribe to its events again.
         self.on_reset: list[Callable[[Server], None]] = []
         self.tracing = Tracing(self)
+        self.hinting = Hinting(self)
         self.stepper: Stepper | None = None  # with --step, pauses before statements and commands
         # Runs an editor or a pager. A prompt replaces this, to lend it the terminal.
         self.with_terminal: Callable[[Callable[[], None]], None] = lambda program: program()
@@ -144,7 +146,10 @@ class Shell:
             self.last_query = text or self.last_query
             if self.stepper is not None and self.stepper.run(text, item.times):
                 text = ()  # only the end of the batch is left
+            scope = self.runner.current.scope
             self.runner.run_batch(text, item.times)
+            line = self.input.splitter.line_number
+            self.hinting.watcher.batches.note_go(scope, self.input.file, line)
             self.printer.echo_lines()
 
     def _obey(self, command: Command, is_skipping: bool) -> None:

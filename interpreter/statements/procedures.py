@@ -1,6 +1,7 @@
 """CREATE, ALTER and DROP PROCEDURE, and EXEC."""
 
 from dialogsql.engine.errors import SqlError
+from dialogsql.engine.suggestions import nearest
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.arguments import compile_arguments
 from dialogsql.interpreter.dynamic_sql import run_text
@@ -93,7 +94,8 @@ def _compile_call(name: nodes.Name, node: nodes.Execute, scope: Scope) -> Evalua
         if system := compile_system_procedure(name, node, scope):
             return system
         message = f'procedure "{name}" does not exist'
-        raise at(name.span, SqlError(2812, message, sqlstate="42883", hint=hint_for(name, scope)))
+        hint = hint_for(name, scope) or _keyword_hint(name, node)
+        raise at(name.span, SqlError(2812, message, sqlstate="42883", hint=hint))
     control = scope.session.control
     body = body_of(procedure, scope.session)
     subject = f'procedure "{procedure.name}"'
@@ -110,6 +112,15 @@ def _compile_call(name: nodes.Name, node: nodes.Execute, scope: Scope) -> Evalua
         return inner.return_value or 0
 
     return invoke
+
+
+def _keyword_hint(name: nodes.Name, node: nodes.Execute) -> str | None:
+    """A batch may start with a procedure's bare name, so a misspelt keyword is read as one."""
+    from dialogsql.grammar.completion import expected
+
+    is_bare = name.span.start == node.span.start and len(name.parts) == 1 and not name.quoted
+    keyword = nearest(name.name, sorted(expected("").keywords)) if is_bare else None
+    return keyword and f"Is {name} meant to be {keyword}?"
 
 
 def _unbalanced(subject: str, before: int, after: int) -> SqlError:

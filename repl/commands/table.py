@@ -27,6 +27,7 @@ SECTIONS = {
     "queries": "The statement being written",
     "objects": "Listings of objects",
     "activity": "What is going on",
+    "why": "Why a message did not arrive",
     "trace": "Trace and diagrams",
     "help": "Help",
 }

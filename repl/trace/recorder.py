@@ -262,7 +262,8 @@ class Recorder:
 
     def _note_locked_out(self, client: Client, queue: Queue, words: str) -> None:
         if locked := wording.locked_out_of(queue, client):
-            lines = [words, f"({wording.lock_words(locked.group, self._names)})"]
+            lock = wording.lock_words(locked.group, self._names)
+            lines = [words, f"({self._names.dialog(locked)}'s group {lock})"]
             note = self._mark(Kind.TROUBLE, lines, _lane(locked.service), client)
             latest = self._history.latest
             if latest is None or latest.mark._replace(time=note.time) != note:  # a loop may poll

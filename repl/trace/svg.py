@@ -18,6 +18,7 @@ _PADDING = 6
 _GAP = 6
 _BORDER = 14
 _HEAD = 8
+_SCREENFUL = 900
 
 # In characters.
 _NARROWEST_LANE = 22
@@ -91,9 +92,12 @@ class _Picture:
             self._text([diagram.notice], _BORDER, self._y, "trouble", "start")
             self._y += _LINE + _GAP
         self._headings()
-        top = self._y
+        top = headed = self._y
         for mark in diagram.marks:
             self._y += _GAP
+            if self._y - headed > _SCREENFUL:  # the lanes' names have scrolled out of sight
+                self._headings()
+                headed = self._y = self._y + _GAP
             self._mark(mark)
         self._y += _GAP
 

@@ -14,6 +14,9 @@ from dialogsql.engine.clients import Client
 from dialogsql.engine.clock import MINUTE, SECOND, as_datetime
 from dialogsql.engine.notifications import Notification
 from dialogsql.engine.scheduler import Wait
+from dialogsql.interpreter.events import sent_type
+from dialogsql.interpreter.values.binary import number_from
+from dialogsql.interpreter.values.types import Family
 from dialogsql.repl.display.bodies import body_text
 from dialogsql.repl.trace.names import Names
 
@@ -43,12 +46,15 @@ def type_name(message: Message) -> str:
 
 
 def body_words(message: Message, longest: int = LONGEST_BODY) -> str:
-    """Text in quotes, other bytes in hex, an Error's code and description, or nothing."""
+    """Text in quotes, a number, bytes in hex, an Error's code and description, or nothing."""
     body = message.body
     if body is None:
         return ""
     if message.type.signal is Signal.ERROR and (error := _ERROR_BODY.search(body.decode("utf-16"))):
         return f"{error[1]} '{excerpt(unescape(error[2]), _LONGEST_ERROR)}'"
+    sent_as = sent_type(message)
+    if sent_as is not None and sent_as.family is Family.INTEGER:
+        return str(number_from(body, sent_as))
     text = body_text(body)
     if text is not None:
         return f"'{excerpt(text, longest)}'"

@@ -85,3 +85,9 @@ def test_wrapping_loses_nothing(text, columns):
     lines = wrapped([text], columns)
     assert squeezed("".join(lines)) == squeezed(text)
     assert max(map(width, lines)) <= columns
+
+
+@pytest.mark.parametrize(("messages", "headings"), [(20, 1), (100, 4)])
+def test_a_tall_svg_repeats_the_names_of_its_lanes(messages, headings):
+    marks = [Mark(Kind.MESSAGE, ("hello",), Lane("Shop", "db"), Lane("Bank", "db"))] * messages
+    assert svg.draw(Diagram(marks)).count(">Shop<") == headings

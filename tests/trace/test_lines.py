@@ -27,7 +27,7 @@ def test_a_message_is_sent_then_committed_then_delivered():
     ("script", "line"),
     [
         (
-            "SEND ON CONVERSATION @a (7); RECEIVE * FROM bq",
+            "SEND ON CONVERSATION @a (0x00000007); RECEIVE * FROM bq",
             "main received d1 at B: DEFAULT 0x00000007",
         ),
         ("BEGIN TRAN; SEND ON CONVERSATION @a; ROLLBACK", "main rolled back 1 change"),

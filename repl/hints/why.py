@@ -1,0 +1,210 @@
+r"""\why: the findings about everything, or about one queue, service, dialog, group or channel."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from dialogsql.engine.broker.endpoints import Endpoint, Group, State
+from dialogsql.engine.broker.queues import Queue
+from dialogsql.engine.instance import Engine
+from dialogsql.engine.suggestions import nearest
+from dialogsql.interpreter.session import Session
+from dialogsql.repl.catalog import matches
+from dialogsql.repl.display.text import counted
+from dialogsql.repl.hints.channel_findings import channel_findings
+from dialogsql.repl.hints.findings import BrokerFindings, Finding
+from dialogsql.repl.hints.phrases import (
+    capitalized,
+    channel_identifier,
+    dialog_words,
+    session_words,
+    statement_words,
+)
+from dialogsql.repl.hints.watcher import Watcher
+from dialogsql.repl.script.words import unquoted_name
+from dialogsql.repl.signals import ShellError
+from dialogsql.repl.trace.names import names_of
+
+_MOST_FINDINGS = 40
+_GUID_START = re.compile(r"[0-9A-F]{8}[-0-9A-F]*")  # \dialogs shows eight digits
+
+
+def explain(watcher: Watcher, session: Session) -> str:
+    """All that is stuck, in any database."""
+    engine = session.engine
+    findings = [
+        *BrokerFindings(watcher, _queues(session), _endpoints(engine)),
+        *channel_findings(watcher, lambda channel: True),
+        *_blocked_sessions(watcher),
+    ]
+    return _listed(findings) or "Nothing is stuck."
+
+
+def explain_one(watcher: Watcher, session: Session, word: str) -> str:
+    """A word that names things of several kinds gets an answer for each."""
+    name = unquoted_name(word)
+    if name.startswith("@"):
+        name = _value_of(name, session)
+    answers = [
+        *_about_dialogs(watcher, name),
+        *_about_queues(watcher, session, name),
+        *_about_channel(watcher, name),
+    ]
+    return "\n".join(answers) or _about_nothing(watcher, session, name)
+
+
+def _value_of(variable: str, session: Session) -> str:
+    if variable.lower() not in session.scope.variables:
+        raise ShellError(f"\\why: variable {variable} is not declared", "\\variables lists them.")
+    value = session.frame.values.get(variable.lower())
+    if not isinstance(value, str):
+        raise ShellError(f"\\why: {variable} is {'NULL' if value is None else 'not a handle'}")
+    return value
+
+
+def _about_dialogs(watcher: Watcher, name: str) -> Iterator[str]:
+    engine = watcher.server.engine
+    names, everyone = names_of(engine), _endpoints(engine)
+    group = names.find_group(name)
+    found = names.find_dialog(name) + (group.endpoints if group else [])
+    if _GUID_START.fullmatch(start := name.upper()):
+        found += [
+            each
+            for each in everyone
+            if any(guid.startswith(start) for guid in (each.handle, each.group.id, each.dialog.id))
+        ]
+    dialogs = {each.dialog for each in found}
+    sides = [each for each in everyone if each.dialog in dialogs]
+    if sides:
+        yield from (_side_words(each, engine) for each in sides[:_MOST_FINDINGS])
+        yield _verdict(BrokerFindings(watcher, dict.fromkeys(each.queue for each in sides), sides))
+
+
+def _side_words(endpoint: Endpoint, engine: Engine) -> str:
+    side = "initiator" if endpoint.is_initiator else "target"
+    group = names_of(engine).group(endpoint.group)
+    words = f"{capitalized(dialog_words(endpoint, engine))}: the {side}, in {group}, "
+    words += f"is in state {endpoint.state.name}."
+    if endpoint.state is State.STARTED_OUTBOUND:
+        words += " The target knows nothing of it until a SEND commits."
+    return words
+
+
+def _about_queues(watcher: Watcher, session: Session, name: str) -> Iterator[str]:
+    """A service stands for its queue."""
+    engine = watcher.server.engine
+    for queue in _queues(session):
+        services = [
+            each.name
+            for each in queue.database.broker.services.all(session.transaction)
+            if each.settings.get(session.transaction).queue is queue
+        ]
+        if not matches(name, queue.name, queue.key, *services):
+            continue
+        involved = [
+            each
+            for each in _endpoints(engine)
+            if each.queue is queue or _is_sending_to(each, services, engine)
+        ]
+        served = " and ".join(f'"{each}"' for each in services) or "no service"
+        count = counted(len(queue.rows(None)), "message")
+        home = f'in database "{queue.database.name}"'
+        yield f'Queue "{queue.name}" {home} serves {served}, and has {count}.'
+        if not services:
+            yield _listed(
+                [Finding("Nothing can reach it.", f"CREATE SERVICE ... ON QUEUE {queue.quoted}.")]
+            )
+        else:
+            yield _verdict(BrokerFindings(watcher, [queue], involved))
+
+
+def _is_sending_to(sender: Endpoint, services: list[str], engine: Engine) -> bool:
+    """Whether it has messages on their way to one of these, or to a misspelling of one."""
+    outbox = engine.broker.transmission.outboxes.get(sender)
+    if outbox is not None and outbox.obstacle.missing_service is not None:
+        return nearest(sender.far_service, services) is not None
+    return sender.far_service in services and (outbox is not None or sender.unsent > 0)
+
+
+def _about_channel(watcher: Watcher, name: str) -> Iterator[str]:
+    def is_wanted(channel: str) -> bool:
+        return channel.lower() == name.lower()
+
+    listening: dict[tuple[str, str], list[str]] = {}
+    for client, listener in watcher.server.engine.notifications.listeners.items():
+        for database, channel in listener.channels:
+            if is_wanted(channel):
+                listening.setdefault((channel, database.name), []).append(client.name)
+    findings = list(channel_findings(watcher, is_wanted))
+    for (channel, database_name), sessions in listening.items():
+        home = f'in database "{database_name}"'
+        yield f'Channel "{channel}" {home} is heard by {session_words(sessions)}.'
+    if findings and not listening:
+        yield f'Nobody listens on channel "{name}".'
+    if findings or listening:
+        yield _verdict(findings)
+
+
+def _about_nothing(watcher: Watcher, session: Session, name: str) -> str:
+    engine = watcher.server.engine
+    end, span = watcher.dialogs.end_of(name.upper())
+    if end is not None:
+        dialog = capitalized(dialog_words(end.endpoint, engine))
+        return (
+            f"{dialog} is over. This side ended with {statement_words('END CONVERSATION', span)}."
+        )
+    if names_of(engine).is_given(name):
+        return f"{name} is over, and nothing is left of it."
+    if re.fullmatch(r"[dg]\d+", name):
+        return f"Nothing is called {name} yet. \\why alone names what is stuck."
+    if senders := [each for each in _endpoints(engine) if each.far_service == name]:
+        verdict = _verdict(BrokerFindings(watcher, [], senders))
+        return f'There is no service "{name}".\n{verdict}'
+    if _GUID_START.fullmatch(name.upper()):
+        return f"No dialog or conversation group has the id {name}."
+    listeners = engine.notifications.listeners.values()
+    known = [each.name for each in _queues(session)]
+    known += [channel for listener in listeners for _, channel in listener.channels]
+    match = nearest(name, known)
+    advice = (
+        f'Did you mean "{match}"?' if match else f"To hear it: LISTEN {channel_identifier(name)}."
+    )
+    return f'There is no queue or service "{name}", and nobody listens on such a channel. {advice}'
+
+
+def _blocked_sessions(watcher: Watcher) -> Iterator[Finding]:
+    """Waits for a conversation group are told with its lock."""
+    for session in watcher.server.sessions.values():
+        wait = None if session.task is None else session.task.wait
+        if wait is None or wait.subject is None or isinstance(wait.subject, Group):
+            continue
+        holders = [each.name for each in wait.holders()]
+        if not isinstance(wait.subject, Queue):
+            fix = f"COMMIT or ROLLBACK in {session_words(holders)}." if holders else ""
+            yield Finding(f'Session "{session.name}" waits for {wait.awaited}.', fix)
+        elif not holders and not session.client.is_background:
+            yield Finding(f'Session "{session.name}" waits for {wait.awaited}.')
+
+
+def _queues(session: Session) -> dict[Queue, None]:
+    databases = session.engine.databases.all(session.transaction)
+    objects = (each for database in databases for each in database.objects.all(session.transaction))
+    return {each: None for each in objects if isinstance(each, Queue)}
+
+
+def _endpoints(engine: Engine) -> list[Endpoint]:
+    databases = engine.databases.all(None)
+    return [each for database in databases for each in database.broker.endpoints.values()]
+
+
+def _verdict(findings: Iterable[Finding]) -> str:
+    return _listed(list(findings)) or "Nothing is stuck there."
+
+
+def _listed(findings: list[Finding]) -> str:
+    lines = []
+    for cause, fix in findings[:_MOST_FINDINGS]:
+        lines += [f"- {cause}", f"  Fix: {fix}"] if fix else [f"- {cause}"]
+    if len(findings) > _MOST_FINDINGS:
+        more = len(findings) - _MOST_FINDINGS
+        lines.append(f"- And {more:,} more. \\why NAME tells of one queue, dialog or channel.")
+    return "\n".join(lines)

@@ -1,0 +1,13 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+GO
+CREATE PROCEDURE teller AS
+DECLARE @text varchar(9);
+RECEIVE @text = message_body FROM bank_q;
+DECLARE @sum int = {{CAST=>TRY_CAST}}(@text AS int);
+GO
+ALTER QUEUE bank_q WITH ACTIVATION (STATUS = ON, PROCEDURE_NAME = teller, MAX_QUEUE_READERS = 1, EXECUTE AS OWNER);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');
+WAITFOR DELAY '00:01:00';

@@ -1,0 +1,9 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');
+RECEIVE @bank = conversation_handle FROM bank_q;
+END CONVERSATION @bank WITH ERROR = 7 DESCRIPTION = 'card expired';
+{{=>RECEIVE @shop = conversation_handle FROM shop_q;}}
+END CONVERSATION @shop;

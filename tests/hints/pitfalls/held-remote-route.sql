@@ -1,0 +1,6 @@
+CREATE ROUTE away WITH SERVICE_NAME = 'Bank', ADDRESS = '{{TCP://bank.example:4022=>LOCAL}}';
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');

@@ -1,0 +1,8 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');
+END CONVERSATION @shop;
+SELECT COUNT(*) FROM bank_q
+WHERE message_type_name = '{{https=>http}}://schemas.microsoft.com/SQL/ServiceBroker/EndDialog';

@@ -1,0 +1,7 @@
+CREATE MESSAGE TYPE Charge VALIDATION = WELL_FORMED_XML;
+CREATE CONTRACT Paying (Charge SENT BY INITIATOR);
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q (Paying);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' ON CONTRACT Paying WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop MESSAGE TYPE Charge ('<sum>5{{=></sum>}}');

@@ -1,0 +1,8 @@
+CREATE TABLE t (n int);
+GO
+CREATE TRIGGER audit ON t AFTER INSERT AS
+BEGIN
+    PRINT 'changed';
+END;
+{{=>GO}}
+IF OBJECT_ID('old') IS NOT NULL DROP TABLE old;

@@ -1,0 +1,6 @@
+CREATE PROCEDURE teller AS
+BEGIN
+    PRINT 'open';
+END;
+{{=>GO}}
+EXEC teller;

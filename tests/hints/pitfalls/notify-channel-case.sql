@@ -1,0 +1,4 @@
+LISTEN Jobs;
+BEGIN;
+SELECT pg_notify('{{Jobs=>jobs}}', '1');
+COMMIT;

@@ -1,0 +1,1 @@
+SELECT pg_notify(repeat('c', {{64=>63}}), '');

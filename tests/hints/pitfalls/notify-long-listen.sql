@@ -1,0 +1,1 @@
+LISTEN ccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc{{c=>}};

@@ -1,0 +1,5 @@
+-- flags: --summary
+LISTEN jobs;
+{{BEGIN;=>}}
+\session other
+NOTIFY jobs;

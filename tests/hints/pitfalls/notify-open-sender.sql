@@ -1,0 +1,5 @@
+-- flags: --summary
+BEGIN;
+LISTEN prices;
+NOTIFY jobs;
+{{=>COMMIT;}}

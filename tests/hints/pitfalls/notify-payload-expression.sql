@@ -1,0 +1,1 @@
+{{NOTIFY jobs, 'a' || 'b';=>SELECT pg_notify('jobs', 'a' || 'b');}}

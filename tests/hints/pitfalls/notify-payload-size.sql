@@ -1,0 +1,1 @@
+SELECT pg_notify('jobs', repeat('x', {{8000=>7999}}));

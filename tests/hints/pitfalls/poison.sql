@@ -1,0 +1,13 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');
+DECLARE @tries int = 0;
+WHILE @tries < {{5=>4}}
+BEGIN
+    BEGIN TRANSACTION;
+    RECEIVE @bank = conversation_handle FROM bank_q;
+    ROLLBACK;
+    SET @tries += 1;
+END;
