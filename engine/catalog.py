@@ -53,8 +53,8 @@ class Namespace(Generic[T]):
         return None if cell is None else cell.pending
 
     def all(self, transaction: Transaction | None) -> list[T]:
-        values = (cell.read(transaction) for cell in self._cells.values())
-        return [value for value in values if value is not None]
+        cells = self._cells.values()
+        return [value for cell in cells if (value := cell.read(transaction)) is not None]
 
     def lock(self, transaction: Transaction, name: str) -> T | None:
         """Keep others from creating, altering or dropping this name, and say what it means now."""
@@ -113,6 +113,9 @@ class Settings(Cell[T]):
 
     __slots__ = ("_description",)
 
+    committed: T  # never absent
+    pending: T
+
     def __init__(self, description: str, value: T) -> None:
         super().__init__(value)
         self._description = description
@@ -121,9 +124,7 @@ class Settings(Cell[T]):
         return self._description
 
     def get(self, transaction: Transaction | None = None) -> T:
-        value = self.pending if self.holder is transaction else self.committed
-        assert value is not None
-        return value
+        return self.pending if self.holder is transaction else self.committed
 
     def alter(self, transaction: Transaction, change: Callable[[T], T]) -> None:
         transaction.lock(self)

@@ -14,5 +14,5 @@ class GuidSource:
 
     def new(self) -> Guid:
         bits = self.random.getrandbits(128) & ~_VERSION_AND_VARIANT_BITS | _VERSION_4
-        digits = f"{bits:032X}"
+        digits = bits.to_bytes(16).hex().upper()
         return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"

@@ -77,14 +77,10 @@ class LockManager:
     def release(self, transaction: Transaction, thing: Lockable) -> None:
         """Give back early a lock under which nothing was changed."""
         transaction.locks.remove(thing)
-        self._pass_on(thing)
+        self.pass_on(thing)
 
-    def release_all(self, transaction: Transaction) -> None:
-        for thing in transaction.locks:
-            self._pass_on(thing)
-        transaction.locks.clear()
-
-    def _pass_on(self, thing: Lockable) -> None:
+    def pass_on(self, thing: Lockable) -> None:
+        """Its holder is done with it."""
         if thing not in self._lines:
             thing.holder = None
             thing.released()

@@ -63,28 +63,35 @@ class Transaction:
         self.is_rolling_back = True
         self.rollback_to(0)
         self.is_rolling_back = False
+        self.before_commit.clear()
         self._end()
 
     def commit(self) -> None:
+        if self.before_commit:
+            self._check_before_commit()
+        if changes := self.changes:
+            if Committed in self._events.wanted:
+                self._events.emit(Committed(self.client, len(changes)))
+            for change in changes:
+                change.apply()
+            changes.clear()
+            self.commits += 1
+        self._end()
+
+    def _check_before_commit(self) -> None:
         try:
             for check in self.before_commit:
                 check()
         except SqlError:
             self.rollback()
             raise
-        if self.changes:
-            if Committed in self._events.wanted:
-                self._events.emit(Committed(self.client, len(self.changes)))
-            for change in self.changes:
-                change.apply()
-            self.changes.clear()
-            self.commits += 1
-        self._end()
+        self.before_commit.clear()
 
     def _end(self) -> None:
         self.number += 1
-        self.before_commit.clear()
-        self.lock_manager.release_all(self)
+        for thing in self.locks:
+            self.lock_manager.pass_on(thing)
+        self.locks.clear()
         while self.after_end:
             self.after_end.pop(0)()
 

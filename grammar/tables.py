@@ -8,7 +8,9 @@ This module imports nothing of the project, because setup.py runs it before the 
 import contextlib
 import marshal
 import os
+import sys
 import zlib
+from array import array
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,8 +35,22 @@ class Rule(NamedTuple):
     keeps_words: bool  # a `!rule`
 
 
+class Rows(dict[int, Row]):
+    """The rows by state. A script visits few states, so each is unpacked when first reached."""
+
+    def __init__(self, symbols: list[str], packed: list[bytes]) -> None:
+        self._symbols = symbols
+        self._packed = packed
+
+    def __missing__(self, state: int) -> Row:
+        pairs = array("h", self._packed[state])
+        symbols = [self._symbols[number] for number in pairs[::2]]
+        row = self[state] = dict(zip(symbols, pairs[1::2], strict=True))
+        return row
+
+
 class Tables(NamedTuple):
-    rows: list[Row]
+    rows: Rows
     rules: list[Rule]
     start: int
     accept: int
@@ -56,8 +72,8 @@ def load(folder: Path = FOLDER) -> Tables:
         body = _build(grammar)
         with contextlib.suppress(OSError):  # a read-only folder only makes each start slow
             _save(folder, grammar, body)
-    rows, rules, start, accept = marshal.loads(body)
-    return Tables(rows, [Rule._make(rule) for rule in rules], start, accept)
+    symbols, packed, rules, start, accept = marshal.loads(body)
+    return Tables(Rows(symbols, packed), [Rule._make(rule) for rule in rules], start, accept)
 
 
 def write(folder: Path) -> None:
@@ -68,7 +84,7 @@ def write(folder: Path) -> None:
 
 def _checksum(grammar: str, body: bytes) -> bytes:
     """Covers this module's text too, since that decides the layout of the tables."""
-    recipe = grammar + Path(__file__).read_text(encoding="utf-8")
+    recipe = grammar + Path(__file__).read_text(encoding="utf-8") + sys.byteorder
     return zlib.crc32(body, zlib.crc32(recipe.encode())).to_bytes(4)
 
 
@@ -92,15 +108,17 @@ def _build(grammar: str) -> bytes:
         keys[name] = f"<{name.lower().lstrip('_')}>" if name.isupper() else str(name)
 
     numbers = {rule: ~number for number, rule in enumerate(lark.rules)}
-    distinct: dict[frozenset[tuple[str, int]], Row] = {}
+    symbols = {name: number for number, name in enumerate(sorted(keys))}
+    distinct: dict[bytes, bytes] = {}  # marshal writes an object once, however often it is used
     rows = []
     for state in range(len(table.states)):
-        actions = table.states[state].items()
-        row = {keys[name]: numbers.get(target, target) for name, (_, target) in actions}
-        rows.append(distinct.setdefault(frozenset(row.items()), row))
+        pairs = array("h")
+        for name, (_, target) in sorted(table.states[state].items()):
+            pairs.extend((symbols[name], numbers.get(target, target)))
+        rows.append(distinct.setdefault(pairs.tobytes(), pairs.tobytes()))
     rules = [tuple(_describe(rule, keys)) for rule in lark.rules]
     ends = table.start_states["start"], table.end_states["start"]
-    return marshal.dumps((rows, rules, *ends), 4)
+    return marshal.dumps(([keys[name] for name in symbols], rows, rules, *ends), 4)
 
 
 def _describe(rule: Any, keys: dict[str, str]) -> Rule:

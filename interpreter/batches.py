@@ -194,7 +194,7 @@ def run_activated(session: Session, queue: Queue, on_exit: Callable[[bool], None
 
 
 def _call_activation_procedure(session: Session, queue: Queue) -> None:
-    target = queue.settings.get().activation.procedure
+    target = queue.settings.committed.activation.procedure
     if target is None:
         return
     procedure = target.database.objects.get(None, target.key)

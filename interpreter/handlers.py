@@ -8,10 +8,11 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from collections.abc import Callable
-from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from dialogsql.grammar import nodes
+from dialogsql.interpreter import statements
 
 if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame
@@ -45,7 +46,9 @@ class Handler(NamedTuple):
 
 
 _HANDLERS: dict[type, Handler] = {}
-DROPPERS: dict[str, Dropper] = {}
+_DROPPERS: dict[str, Dropper] = {}
+# Modules are loaded only until the handler turns up, so the commonest statements come first.
+_LOADED_FIRST = ["notify", "select", "control", "transactions", "messages", "dialogs", "receive"]
 
 
 def statement(
@@ -92,7 +95,7 @@ def drops(kind: str) -> Callable[[Dropper], Dropper]:
     """Register how `DROP kind` drops one of its names."""
 
     def register(dropper: Dropper) -> Dropper:
-        DROPPERS[kind] = dropper
+        _DROPPERS[kind] = dropper
         return dropper
 
     return register
@@ -104,12 +107,20 @@ def mode_tag(noun: str) -> Tag:
 
 
 def handler_for(node: nodes.Statement) -> Handler:
-    _load_handlers()
-    return _HANDLERS[type(node)]
+    kind = type(node)
+    if kind not in _HANDLERS:
+        _load_until(lambda: kind in _HANDLERS)
+    return _HANDLERS[kind]
 
 
-@cache
-def _load_handlers() -> None:
-    package = importlib.import_module("dialogsql.interpreter.statements")
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
+def dropper_for(kind: str) -> Dropper | None:
+    _load_until(lambda: kind in _DROPPERS)
+    return _DROPPERS.get(kind)
+
+
+def _load_until(is_found: Callable[[], bool]) -> None:
+    modules = (module.name for module in pkgutil.iter_modules(statements.__path__))
+    for name in chain(_LOADED_FIRST, modules):
+        if is_found():
+            return
+        importlib.import_module(f"{statements.__name__}.{name}")

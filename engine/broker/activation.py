@@ -39,7 +39,7 @@ class MonitorState(Enum):
 
 class Reader:
     def __init__(self, queue: Queue) -> None:
-        self.activation = queue.settings.get().activation
+        self.activation = queue.settings.committed.activation
         self.ran_receive = False
         self.took_message = False
         self.committed_receive = False
@@ -56,7 +56,7 @@ class Activation:
 
     def watch(self, queue: Queue) -> None:
         """After DDL: give the queue a monitor if it needs one, and a fresh start."""
-        is_wanted = queue.settings.get().activation.is_on or self.post.subscribers(queue)
+        is_wanted = queue.settings.committed.activation.is_on or self.post.subscribers(queue)
         if queue.monitor is None and is_wanted:
             queue.monitor = Monitor(queue, self)
         if queue.monitor is not None:
@@ -111,12 +111,12 @@ class Monitor:
 
     def _has_work(self) -> bool:
         queue = self._queue
-        if self._activation.is_stopped or queue.is_dropped or not queue.settings.get().is_on:
+        if self._activation.is_stopped or queue.is_dropped or not queue.settings.committed.is_on:
             return False
-        return queue.database.options.get().is_broker_enabled and bool(queue.ready.best(None))
+        return queue.database.options.committed.is_broker_enabled and bool(queue.ready.best(None))
 
     def _has_room(self) -> bool:
-        activation = self._queue.settings.get().activation
+        activation = self._queue.settings.committed.activation
         return activation.is_on and len(self.readers) < activation.max_readers
 
     def _is_watched(self) -> bool:

@@ -61,7 +61,7 @@ class Delivery:
                 self._transmission.discard(sender)
 
     def _attempt(self, sender: Endpoint, message: Message) -> Obstacle | Refusal | None:
-        if not sender.service.database.options.get().is_broker_enabled:
+        if not sender.service.database.options.committed.is_broker_enabled:
             return broker_disabled(sender.service.database)
         receiver = sender.far
         if receiver is None:
@@ -84,7 +84,7 @@ class Delivery:
         if not isinstance(service, Service):
             return service
         name = sender.contract.name
-        contracts = service.settings.get().contracts
+        contracts = service.settings.committed.contracts
         contract = next((each for each in contracts if each.name == name), None)
         if contract is None:
             return Refusal(

@@ -41,10 +41,13 @@ class Directory:
         self, transaction: Transaction | None, contract: Contract, local: Service, remote: str
     ) -> int:
         """The level of a new endpoint: that of the most specific rule that matches it."""
+        rules = self.priorities.all(transaction)
+        if not rules:
+            return DEFAULT_PRIORITY
         facts = (contract.name, local.name, remote)
         matches = [
             ([wanted is not None for wanted in rule.criteria], rule.level)
-            for rule in self.priorities.all(transaction)
+            for rule in rules
             if all(
                 wanted in (None, fact) for wanted, fact in zip(rule.criteria, facts, strict=True)
             )

@@ -58,7 +58,7 @@ def queue_off(queue: Queue, number: int = 9617) -> SqlError:
         number,
         f'queue "{queue.name}" is turned off',
         sqlstate=WRONG_STATE,
-        detail=poisoned if queue.settings.get().was_poisoned else None,
+        detail=poisoned if queue.settings.committed.was_poisoned else None,
         hint=f"To turn it on: ALTER QUEUE {queue.quoted} WITH STATUS = ON.",
     )
 

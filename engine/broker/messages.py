@@ -72,9 +72,10 @@ class Inbox:
 
     def take(self, limit: int) -> list[Message]:
         messages: list[Message] = []
-        while (message := self.first) is not None and len(messages) < limit:
+        while limit and (message := self.first) is not None:
             self.first, message.next = message.next, None
             messages.append(message)
+            limit -= 1
         if self.first is None:
             self._last = None
         if self.taken is None:

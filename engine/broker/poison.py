@@ -32,7 +32,7 @@ class PoisonWatch:
     def _count(self, transaction: Transaction, queue: Queue) -> None:
         self._counted.remove((transaction, queue))
         queue.rollbacks_in_a_row += 1
-        settings = queue.settings.get()
+        settings = queue.settings.committed
         if (
             queue.rollbacks_in_a_row >= ROLLBACK_LIMIT
             and settings.handles_poison

@@ -67,7 +67,8 @@ class Receiving:
             self._take(transaction, first, limit, rows)
             if len(rows) < limit and not (where and where.is_handle):
                 for endpoint in _ready_in(first.group):
-                    self._take(transaction, endpoint, limit, rows)
+                    if room := limit - len(rows):
+                        self._take(transaction, endpoint, room, rows)
         elif NothingReceived in self._events.wanted:
             self._events.emit(NothingReceived(transaction.client, queue))
         if queue.monitor is not None:
@@ -90,9 +91,7 @@ class Receiving:
         limit: int,
         rows: list[tuple[Endpoint, Message]],
     ) -> None:
-        if len(rows) == limit:
-            return
-        messages = endpoint.inbox.take(limit - len(rows))
+        messages = endpoint.inbox.take(limit)
         transaction.changes.append(_Receive(self._poison, transaction, endpoint, messages))
         self.latest += messages
         for message in messages:
@@ -222,7 +221,7 @@ class _Receive:
         if endpoint.state in HAS_ENDED:
             return
         inbox.taken = None
-        if queue.settings.get().retains:
+        if queue.settings.committed.retains:
             queue.retain_received(endpoint, self._messages)
         elif inbox.first is None and inbox.retained is None:
             queue.vacate(endpoint)

@@ -40,10 +40,10 @@ def broker_disabled(database: Database) -> Obstacle:
 
 
 def obstacle_at(service: Service) -> Obstacle | None:
-    if not service.database.options.get().is_broker_enabled:
+    if not service.database.options.committed.is_broker_enabled:
         return broker_disabled(service.database)
-    queue = service.settings.get().queue
-    if not queue.settings.get().is_on:
+    queue = service.settings.committed.queue
+    if not queue.settings.committed.is_on:
         reason = f'Queue "{queue.name}" of service "{service.name}" is turned off.'
         return Obstacle(reason, f"ALTER QUEUE {queue.quoted} WITH STATUS = ON")
     return None
@@ -79,7 +79,7 @@ class Router:
             return service
         databases = sorted(self._engine.databases.all(None), key=lambda each: each.database_id)
         if wanted is not None:
-            databases = [each for each in databases if each.options.get().broker_id == wanted]
+            databases = [each for each in databases if each.options.committed.broker_id == wanted]
         for database in databases:
             if service := database.broker.services.get(None, name):
                 return service
@@ -107,7 +107,7 @@ class Router:
     def _security_obstacle(self, sender: Endpoint, target: Service) -> Obstacle | None:
         """Two traps of SQL Server's that we only warn of, unless asked to be strict."""
         home = sender.service.database
-        options = home.options.get()
+        options = home.options.committed
         if sender.dialog.is_encrypted and not options.has_master_key:
             obstacle = Obstacle(
                 "ENCRYPTION is ON, as it is by default, and the database has no master key.",

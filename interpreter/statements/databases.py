@@ -6,7 +6,7 @@ from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.engine.transactions import OnCommit
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
-from dialogsql.interpreter.handlers import DROPPERS, command, drops
+from dialogsql.interpreter.handlers import command, dropper_for, drops
 from dialogsql.interpreter.names import checked_length
 from dialogsql.interpreter.places import at, compile_error
 from dialogsql.interpreter.scopes import Scope
@@ -17,10 +17,11 @@ _LAST_BUILT_IN_SCHEMA = 4
 
 @command(nodes.Drop, lambda node, session: f"DROP {node.kind}")
 def drop(node: nodes.Drop, scope: Scope, frame: Frame) -> None:
-    if node.kind not in DROPPERS:
+    dropper = dropper_for(node.kind)
+    if dropper is None:
         raise unsupported(f"DROP {node.kind}")
     for name in node.names:
-        DROPPERS[node.kind](name, node, scope)
+        dropper(name, node, scope)
 
 
 def _find(name: nodes.Name, scope: Scope, number: int, aborts: Aborts) -> Database:

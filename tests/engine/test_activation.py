@@ -73,4 +73,4 @@ def test_a_reader_that_always_rolls_back_turns_the_queue_off():
     rig.dialog(b"poison")
     rig.sleep(60)
     assert starts == [0] * 5
-    assert not rig.seller_q.settings.get().is_on
+    assert not rig.seller_q.settings.committed.is_on
