@@ -96,7 +96,9 @@ def find_view(name: nodes.Name) -> SystemView | None:
     schema, view = (name.schema or "dbo").lower(), name.name.lower()
     if schema == "dbo" and view.startswith("sys"):  # sysobjects and its like
         schema = "sys"
-    if schema not in ("sys", "information_schema"):
+    if name.schema is None and view.startswith("pg_"):
+        schema = "pg_catalog"
+    if schema not in ("sys", "information_schema", "pg_catalog"):
         return None
     return all_views().get(f"{schema}.{view}")
 
