@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from dialogsql.interpreter.server import Server
 from dialogsql.repl.arguments import DEFAULT_HOST, DEFAULT_PORT
+from dialogsql.repl.display import messages
 from dialogsql.repl.pump import Pump
 from dialogsql.repl.shell import Shell
 from dialogsql.repl.signals import ShellError
@@ -49,6 +50,7 @@ class Serving:
         loop = asyncio.new_event_loop()
         pump = Pump(loop, engine)
         pump.after_turn.append(shell.runner.catch_up)
+        pump.report_failures(lambda error: shell.printer.remark(messages.error_text(error)))
         stopped = asyncio.Event()
         usual = {
             number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))

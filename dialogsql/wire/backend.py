@@ -40,16 +40,17 @@ class Backend:
         self._outbox = outbox
         self._runner = Runner(session, outbox)
         self._extended = ExtendedQueries(self._runner)
-        self._is_idle = False  # ReadyForQuery was the last word
         self._skips_to_sync = False
-        self._has_said_why = False  # the connection ends
+        self._is_closed = False
         self._announced_name: str | None = None
 
     def greet(self, settings: dict[str, str], secret: bytes) -> None:
         """A setting that cannot be honoured draws a warning: drivers send some unasked."""
         for name, value in settings.items():
+            if name == "client_encoding":
+                value = value.strip("'")  # asyncpg quotes it
             try:
-                change_setting(self.session, name, value.strip("'"))
+                change_setting(self.session, name, value)
             except SqlError as error:
                 warning = SqlWarning(error.message, error.sqlstate, hint=error.hint)
                 self._outbox.send(replies.notice(warning))
@@ -70,16 +71,16 @@ class Backend:
         return True
 
     def pass_on_notifications(self) -> None:
-        """One who does not read hears them even in mid-statement, so as not to pin the queue."""
-        if self._is_idle or self._outbox.is_behind:
-            for notification in self.session.take_notifications():
-                self._outbox.send(replies.notification(notification))
+        """Outside a transaction they go even in mid-statement, so a long one pins no queue."""
+        for notification in self.session.take_notifications():
+            self._outbox.send(replies.notification(notification))
 
     def close(self, reason: SqlError | None) -> None:
+        """The client is told only the first reason."""
         self.session.server.disconnect(self.session)
-        if reason is not None and not self._has_said_why:
+        if reason is not None and not self._is_closed:
             self._outbox.send(replies.error(reason, self._runner.query, "FATAL"))
-        self._has_said_why = True
+        self._is_closed = True
 
     def _work(self) -> None:
         try:
@@ -102,7 +103,6 @@ class Backend:
             self._skips_to_sync = False
         if self._skips_to_sync or request.kind in requests.COPY_KINDS:
             return
-        self._is_idle = False
         try:
             self._obey(request)
         except Exception as cause:
@@ -118,7 +118,9 @@ class Backend:
             self._send_ready()
 
     def _obey(self, request: Request) -> None:
-        kind, body = request
+        kind, body, refusal = request
+        if refusal is not None:
+            raise refusal
         extended = self._extended
         if kind != requests.EXECUTE:
             extended.answer_describe()
@@ -153,7 +155,6 @@ class Backend:
         if name != self._announced_name:
             self._outbox.send(replies.parameter_status("application_name", name))
             self._announced_name = name
-        self._is_idle = True
         self.pass_on_notifications()
         status = b"E" if control.is_failed else b"T" if control.depth else b"I"
         self._outbox.send(replies.ready_for_query(status))

@@ -33,6 +33,10 @@ class Connection(asyncio.Protocol):
         self._backend: Backend | None = None
         self._has_hung_up = False
 
+    @property
+    def is_logged_in(self) -> bool:
+        return self._backend is not None
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         if (endpoint := transport.get_extra_info("socket")) is not None:

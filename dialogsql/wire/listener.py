@@ -7,11 +7,13 @@ import socket
 from collections.abc import Callable
 from itertools import count
 
+from dialogsql.engine.errors import limit_exceeded
 from dialogsql.interpreter.server import Server
 from dialogsql.interpreter.session import Session
 from dialogsql.wire.connection import Connection
 from dialogsql.wire.login import Cancel, Password, Startup
 
+MAX_SESSIONS = 500
 _LONGEST_NAME = 63
 
 
@@ -46,6 +48,10 @@ class Listener:
             connection.after_turn()
 
     def open_session(self, startup: Startup) -> Session:
+        if sum(connection.is_logged_in for connection in self.connections) >= MAX_SESSIONS:
+            error = limit_exceeded("the number of connections", MAX_SESSIONS)
+            error.sqlstate = "53300"
+            raise error
         database = startup.database
         databases = self.server.engine.databases
         # These two are what clients ask for when they are told no database.

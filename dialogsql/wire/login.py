@@ -1,7 +1,7 @@
 """A connection's first messages: encryption (refused), the startup packet, and the password."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scramp import ScramException, ScramMechanism
 
@@ -20,11 +20,14 @@ class Password:
     """The one password, for any user. Raises ValueError if SCRAM cannot carry it."""
 
     def __init__(self, text: str) -> None:
-        self.mechanism = ScramMechanism(_MECHANISM)
+        self._mechanism = ScramMechanism(_MECHANISM)
         try:
-            self.keys = self.mechanism.make_auth_info(text)
+            self._keys = self._mechanism.make_auth_info(text)
         except ScramException as cause:
             raise ValueError(cause.args[0]) from None
+
+    def new_exchange(self) -> Any:
+        return self._mechanism.make_server(lambda user: self._keys)
 
 
 class Startup(NamedTuple):
@@ -42,13 +45,15 @@ class Login:
     def __init__(self, inbox: Inbox, outbox: Outbox, password: Password | None) -> None:
         self._inbox = inbox
         self._outbox = outbox
-        self._scram = password and password.mechanism.make_server(lambda user: password.keys)
+        self._scram = None if password is None else password.new_exchange()
         self._refused: set[int] = set()
         self._startup: Startup | None = None
         self._has_challenged = False
 
     def hear(self, request: Request) -> Startup | Cancel | None:
         """None means that more is to come. Any error ends the connection."""
+        if request.refusal is not None:
+            raise request.refusal
         if self._startup is None:
             return self._hear_opening(Fields(request.body))
         if request.kind != PASSWORD:

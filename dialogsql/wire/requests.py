@@ -1,7 +1,7 @@
 """Reads what a client sends. Any bytes give either messages or a `SqlError`.
 
-A wrong length or kind leaves no way to find the next message, so it ends the connection. A wrong
-body fails only its own message.
+An impossible length or kind leaves no way to find the next message, so it ends the connection. A
+wrong or oversized body fails only its own message.
 """
 
 from collections.abc import Callable
@@ -24,6 +24,7 @@ _KINDS = frozenset("QPBDECHSFpX" + COPY_KINDS)
 class Request(NamedTuple):
     kind: str
     body: bytes
+    refusal: SqlError | None = None  # why its body was not kept
 
 
 def violation(message: str, aborts: Aborts = Aborts.STATEMENT) -> SqlError:
@@ -44,6 +45,7 @@ class Inbox:
 
     def __init__(self) -> None:
         self._data = bytearray()
+        self._to_discard = 0  # what is still to come of an oversized message
         self.expects_opening = True
         self.limit = MAX_LOGIN_BYTES
 
@@ -51,43 +53,46 @@ class Inbox:
         return len(self._data)
 
     def feed(self, data: bytes) -> None:
-        self._data += data
+        self._data += data[self._to_discard :]
+        self._to_discard = max(0, self._to_discard - len(data))
 
     @property
     def has_news(self) -> bool:
         """Whether `take` would give a message or an error."""
         try:
-            return self._first_size() is not None
+            return self._first_header() is not None
         except SqlError:
             return True
 
     def take(self) -> Request | None:
-        size = self._first_size()
-        if size is None:
+        header = self._first_header()
+        if header is None:
             return None
-        if self.expects_opening:
-            request = Request(OPENING, bytes(self._data[4:size]))
+        kind, length = header
+        end = len(kind) + length
+        if length > self.limit:
+            refusal = limit_exceeded(f"a message of {length:,} bytes", f"{self.limit:,}")
+            request = Request(kind, b"", refusal)
+            self._to_discard = max(0, end - len(self._data))
         else:
-            request = Request(chr(self._data[0]), bytes(self._data[5:size]))
-        del self._data[:size]
+            request = Request(kind, bytes(self._data[len(kind) + 4 : end]))
+        del self._data[:end]
         return request
 
-    def _first_size(self) -> int | None:
-        """The header alone decides a refusal, so an oversized body is never waited for."""
+    def _first_header(self) -> tuple[str, int] | None:
+        """The kind and length of the first message, once it is whole or known to be too long."""
         data = self._data
-        start = 0 if self.expects_opening else 1
-        if start and data and chr(data[0]) not in _KINDS:
-            raise violation(f"there is no message of type 0x{data[0]:02x}", Aborts.CONNECTION)
-        if len(data) < start + 4:
+        if not data:
             return None
-        length = int.from_bytes(data[start : start + 4])
+        kind = OPENING if self.expects_opening else chr(data[0])
+        if kind != OPENING and kind not in _KINDS:
+            raise violation(f"there is no message of type 0x{data[0]:02x}", Aborts.CONNECTION)
+        if len(data) < len(kind) + 4:
+            return None
+        length = int.from_bytes(data[len(kind) : len(kind) + 4])
         if length < 4:
             raise violation(f"a message cannot have length {length}", Aborts.CONNECTION)
-        if length > self.limit:
-            error = limit_exceeded(f"a message of {length:,} bytes", f"{self.limit:,}")
-            error.aborts = Aborts.CONNECTION
-            raise error
-        return start + length if len(data) >= start + length else None
+        return (kind, length) if length > self.limit or len(data) >= len(kind) + length else None
 
 
 class Fields:

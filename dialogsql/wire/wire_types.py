@@ -25,13 +25,10 @@ class WireType(NamedTuple):
 
 # As a parameter it has no collation of its own, so it compares as a literal in its place would.
 VARCHAR = WireType(1043, types.NVARCHAR_MAX)
-_TEXT = WireType(25, types.TEXT)
-_SMALLINT = WireType(21, types.SMALLINT, forms.packed("h"))
 _NUMERIC = WireType(1700, types.NUMERIC, forms.NUMERIC)
 _BY_FAMILY = {
     Family.BOOLEAN: WireType(16, types.BOOLEAN, forms.packed("?")),
-    Family.BIT: _SMALLINT,
-    Family.INTEGER: _SMALLINT,
+    Family.INTEGER: WireType(21, types.SMALLINT, forms.packed("h")),
     Family.DECIMAL: _NUMERIC,
     Family.MONEY: _NUMERIC,
     Family.FLOAT: WireType(701, types.FLOAT, forms.packed("d")),
@@ -51,8 +48,9 @@ _BY_NAME = {
     "bigint": WireType(20, types.BIGINT, forms.packed("q")),
     "real": WireType(700, types.REAL, forms.packed("f")),
     "jsonb": WireType(3802, types.JSONB, forms.JSONB),
-    "text": _TEXT,
+    "text": WireType(25, types.TEXT),
 }
+_BIT = _BY_FAMILY[Family.INTEGER]._replace(type=types.BIT)  # as a parameter it reads 'true' too
 _ONLY_SENT_BY_CLIENTS = (
     WireType(19, types.TEXT),  # name
     WireType(26, types.BIGINT, forms.packed("I")),  # oid
@@ -66,6 +64,8 @@ _LEFT_OPEN = (0, 705)  # 705 is "unknown"
 
 
 def wire_type(sql_type: SqlType) -> WireType:
+    if sql_type.family is Family.BIT:
+        return _BIT
     return _BY_NAME.get(sql_type.name) or _BY_FAMILY.get(sql_type.family, VARCHAR)
 
 
@@ -103,6 +103,8 @@ def read_value(data: bytes, sent_as: WireType, *, is_binary: bool) -> Value:
         raise SqlError(UNNUMBERED, message, sqlstate="22P03") from None
     if isinstance(value, str):
         return _from_text(value, target)
+    if sent_as is _BIT:
+        return int(value != 0)
     return numbers.fitter(target)(value) if target.is_number else value
 
 

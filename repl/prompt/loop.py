@@ -14,6 +14,7 @@ from prompt_toolkit.application.current import set_app
 from prompt_toolkit.input import create_input
 from prompt_toolkit.keys import Keys
 
+from dialogsql.engine.errors import SqlError
 from dialogsql.interpreter.recovery import unexpected
 from dialogsql.interpreter.server import Server
 from dialogsql.repl.arguments import version
@@ -47,7 +48,7 @@ class Prompt:
         self._shown_state: list[str] = []
         self._repainting: asyncio.Future[None] | None = None
         self.pump.after_turn.append(self._show_background_work)
-        self.loop.set_exception_handler(lambda _, context: self._report(context.get("exception")))
+        self.pump.report_failures(self._report)
 
     def run(
         self,
@@ -128,7 +129,7 @@ class Prompt:
             raise
         except Exception as cause:
             splitter.clear()
-            self._report(cause)
+            self._report(unexpected(cause))
         return False
 
     def _run_entry(self, text: str) -> None:
@@ -171,8 +172,5 @@ class Prompt:
             self._repainting = asyncio.ensure_future(repaint)
             self._repainting.add_done_callback(lambda _: self.pump.wake())
 
-    def _report(self, cause: BaseException | None) -> None:
-        """A bug of ours must not cost the user the instance."""
-        if isinstance(cause, Exception):
-            self._shell.printer.remark(messages.error_text(unexpected(cause)))
-            self.pump.wake()
+    def _report(self, error: SqlError) -> None:
+        self._shell.printer.remark(messages.error_text(error))

@@ -57,7 +57,8 @@ class PromptPace:
         def is_over() -> bool:
             if time.monotonic() - started >= _PATIENCE:
                 self._announce(task)
-            self._skip_idle_time()
+            if not task.is_done:
+                self._skip_idle_time()
             return task.is_done
 
         self._wait(is_over, task)

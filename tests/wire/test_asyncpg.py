@@ -18,6 +18,7 @@ DESCRIPTIONS = {
     "SELECT $1, NULL, 1.5, pg_notify($2, $2)": "varchar varchar > varchar int4 numeric void",
     "INSERT t VALUES ($1, $2, $3, $4, $5)": "int4 varchar numeric timestamp int8 >",
     "INSERT t (id) VALUES ($1 + 1) RETURNING id, at": "int4 > int4 timestamp",
+    "INSERT t (id, at) SELECT $1, $2": "int4 timestamp >",
     "UPDATE t SET big = $2 OUTPUT deleted.price WHERE id IN ($1, 2)": "int4 int8 > numeric",
     "DELETE t WHERE at BETWEEN $1 AND $2 RETURNING name": "timestamp timestamp > varchar",
     "SELECT id FROM t WHERE name LIKE $1 ORDER BY id LIMIT $2": "varchar int8 > int4",
@@ -28,6 +29,7 @@ DESCRIPTIONS = {
     "WAITFOR (RECEIVE TOP ($1) conversation_handle, message_body FROM Inbox "
     "WHERE conversation_group_id = $2), TIMEOUT $3": "int8 uuid int4 > uuid bytea",
     "DECLARE @n smallint = $1; IF @n > $2 BEGIN SELECT @n END": "int2 int2 > int2",
+    "SELECT CASE WHEN $1 THEN $2 ELSE 0 END": "bool int4 > int4",
     "EXEC find $1": "int4 > varchar",
     "SHOW server_version": "> text",
     'LISTEN "ch"': ">",

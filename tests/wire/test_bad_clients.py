@@ -1,11 +1,19 @@
 """A client that vanishes, never reads or talks nonsense hurts only itself."""
 
+import asyncio
+import socket
+
+import asyncpg
+import psycopg
 import pytest
 from wire_kit import (
     BEGIN_DIALOG,
+    HOST,
+    PATIENCE,
     SYNC,
     TERMINATE,
     WAIT_FOR_ONE,
+    Database,
     RawClient,
     bind,
     execute,
@@ -17,6 +25,9 @@ from wire_kit import (
     startup,
 )
 
+from dialogsql.engine.instance import Config
+from dialogsql.interpreter.server import Server
+from dialogsql.wire.listener import Listener
 from dialogsql.wire.requests import MAX_MESSAGE_BYTES
 from dialogsql.wire.texts import MAX_TOKENS
 
@@ -80,7 +91,6 @@ def test_endless_errors_that_nobody_reads_end_the_connection(database, raw):
         (b"?", "08P01"),
         (b"Q\0\0\0\3", "08P01"),
         (message("p", b"secret\0"), "08P01"),
-        (b"Q" + (MAX_MESSAGE_BYTES + 1).to_bytes(4), "54000"),
     ],
 )
 def test_bad_framing_ends_the_connection_and_rolls_back(database, raw, sent, sqlstate):
@@ -106,6 +116,13 @@ def test_bad_framing_ends_the_connection_and_rolls_back(database, raw, sent, sql
 def test_a_bad_message_fails_only_itself(raw, sent, sqlstate):
     assert raw.ask(sent)[-2:] == [f"E {sqlstate}", "Z I"]
     assert "D 1" in raw.ask(query("SELECT 1"))
+
+
+def test_an_oversized_message_is_refused_by_its_header(raw, connection):
+    assert raw.ask(b"Q" + (2**32 - 1).to_bytes(4)) == ["E 54000", "Z I"]
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="over the limit of 67,108,864"):
+        connection.execute("SELECT %s", [bytes(MAX_MESSAGE_BYTES)])
+    assert connection.execute("SELECT 1").fetchone() == (1,)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +151,26 @@ def test_encryption_and_newer_protocols_are_declined_politely(served):
         said = client.ask(startup((3 << 16) + 2, user="u", TimeZone="CET", **{"_pq_.x": "1"}))
     assert said[:3] == ["v", "R", "N 0A000"]
     assert said[-1] == "Z I"
+
+
+def test_connections_are_limited_in_number_and_in_time_to_log_in(monkeypatch):
+    async def crowd():
+        listener = Listener(Server(Config(), print), "master", None, wake=lambda: None)
+        bound = socket.create_server((HOST, 0))
+        port = bound.getsockname()[1]
+        await listener.start(bound)
+        monkeypatch.setattr("dialogsql.wire.listener.MAX_SESSIONS", 1)
+        first = await asyncpg.connect(Database(port).url)
+        with pytest.raises(asyncpg.TooManyConnectionsError):
+            await asyncpg.connect(Database(port).url)
+        monkeypatch.setattr("dialogsql.wire.connection.LOGIN_SECONDS", 0)
+        silent, writer = await asyncio.open_connection(HOST, port)
+        assert await silent.read() == b""
+        writer.close()
+        first.terminate()
+        await listener.stop()
+
+    asyncio.run(asyncio.wait_for(crowd(), PATIENCE))
 
 
 def test_a_cancel_needs_the_secret(database, raw):

@@ -57,6 +57,7 @@ def test_a_string_takes_the_type_that_it_meets(connection):
     assert connection.execute(count + "name = %s AND n = %s", ["ANN", "7"]).fetchone() == (1,)
     assert connection.execute(count + "exact = %s", ["ANN"]).fetchone() == (0,)
     assert connection.execute("SELECT TRY_CAST(%s AS int)", ["seven"]).fetchone() == (None,)
+    assert connection.execute("SELECT CAST(%s AS bit)", ["true"]).fetchone() == (1,)
     with pytest.raises(errors.StringDataRightTruncation):
         connection.execute("UPDATE t SET name = %s", ["Annabel"])
     with pytest.raises(errors.DataError, match=r"parameter \$1: .*seven"):
