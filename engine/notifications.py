@@ -128,9 +128,12 @@ class Notifications:
     def backlog(self, listener: Listener) -> list[Notification]:
         """What the listener would hear if it read on now."""
         unread = self._dropped + len(self._queue) - listener.position
-        newest_first = [each for each, _ in islice(reversed(self._queue), unread)]
-        channels = listener.channels
-        return [each for each in newest_first[::-1] if (each.database, each.channel) in channels]
+        heard = []
+        for notification, _ in islice(reversed(self._queue), unread):
+            if (notification.database, notification.channel) in listener.channels:
+                heard.append(notification)
+        heard.reverse()
+        return heard
 
     def take(self, client: Client) -> list[Notification]:
         """Read on. The caller knows whether the client is between transactions."""
@@ -196,8 +199,10 @@ class Notifications:
             self.forget(client)
 
     def _drop_passed(self) -> None:
-        end = self._dropped + len(self._queue)
-        slowest = min((listener.position for listener in self.listeners.values()), default=end)
+        slowest = self._dropped + len(self._queue)
+        for listener in self.listeners.values():
+            if listener.position < slowest:
+                slowest = listener.position
         while self._dropped < slowest:
             self._queue.popleft()
             self._dropped += 1
@@ -208,6 +213,9 @@ class Notifications:
     def _check_room(self, transaction: Transaction) -> None:
         wishes = self.wishes.get(transaction)
         if wishes is None or not wishes.notifications:
+            return
+        # None takes more than a page, so in a queue this empty there is nothing to add up.
+        if len(self._queue) + len(wishes.notifications) < self._max_pages // 2:
             return
         self._warn_if_half_full()
         head = self._head

@@ -81,6 +81,8 @@ class Lexer:
     def terminal(self, stack: Stack, index: int) -> str:
         """The terminal that the word at this index is, when the parser has this stack."""
         token = self.tokens[index]
+        if token.key not in stack[0] and token.key not in RESERVED:
+            return WORD  # the usual case: a name that is no keyword here
         if token.key in ("BEGIN", "END") and (alone := self._alone(stack, index)):
             return alone
         readings = _readings(stack, token)

@@ -47,17 +47,16 @@ class Printer:
         self._logged_errors: deque[str] = deque(maxlen=_REMEMBERED_ERRORS)
 
     def show(self, label: str | None, output: Output) -> None:
-        match output:
-            case Started(span):
-                self._start(label, span)
-            case Finished():
-                self._finish(label, output)
-            case ResultSet():
-                self.table(output, self.options, label)
-            case Printed(text):
-                self._write(self.console.results, text + "\n", label)
-            case _:
-                self.remark(self._remark_text(output), label)
+        if isinstance(output, Started):
+            self._start(label, output.span)
+        elif isinstance(output, Finished):
+            self._finish(label, output)
+        elif isinstance(output, ResultSet):
+            self.table(output, self.options, label)
+        elif isinstance(output, Printed):
+            self._write(self.console.results, output.text + "\n", label)
+        else:
+            self.remark(self._remark_text(output), label)
 
     def log(self, session: Session, output: Output) -> None:
         """The output of an activated procedure, which has nobody to take its result sets."""
