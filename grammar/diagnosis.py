@@ -6,7 +6,7 @@ import unicodedata
 from dialogsql.grammar import automaton, openings, scanner
 from dialogsql.grammar.driver import StuckError
 from dialogsql.grammar.errors import ParseError
-from dialogsql.grammar.keywords import RESERVED, SPELLINGS
+from dialogsql.grammar.keywords import BODY, RESERVED, SPELLINGS
 from dialogsql.grammar.lexer import GO
 from dialogsql.grammar.openings import Open
 from dialogsql.grammar.scanner import Token
@@ -40,6 +40,7 @@ _OPERATORS = frozenset(
     {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "||", "->", "->>", "::", ".", "("}
     | {"=", "<>", "!=", "<", ">", "<=", ">=", "!<", "!>", "!", "AND", "OR", "NOT", "IS", "IN"}
     | {"LIKE", "ILIKE", "BETWEEN", "COLLATE", "AT", "OVER", "WITHIN", "FILTER", "IGNORE", "RESPECT"}
+    | {"#>", "#>>", "@>", "<@", "?", "~", "["}
 )
 # Named first when there are too many keywords to name them all.
 _COMMON = frozenset(
@@ -48,7 +49,10 @@ _COMMON = frozenset(
 
 
 def explain(source: Source, stuck: StuckError) -> ParseError:
-    for check in (_unreadable, _unfinished, _routine, _notification, _misplaced):
+    checks = [_unreadable, _notification]
+    if stuck.tokens[0].key != BODY:
+        checks = [_unreadable, _unfinished, _routine, _notification, _misplaced]
+    for check in checks:
         if error := check(source, stuck):
             return error
     return _unexpected(source, stuck)
@@ -66,6 +70,8 @@ def _keys_before(stuck: StuckError, count: int) -> list[str]:
 def _unreadable(source: Source, stuck: StuckError) -> ParseError | None:
     token = stuck.token
     span = Span(source, token.start, token.start + 1)
+    before = _keys_before(stuck, 1)[0]
+    after = "" if token.kind == END else stuck.tokens[stuck.index + 1].key
     if token.kind == scanner.UNCLOSED:
         opened = openings.open_quote(token)
         return ParseError(_UNCLOSED[opened], span, 113 if opened is Open.COMMENT else 105)
@@ -73,7 +79,7 @@ def _unreadable(source: Source, stuck: StuckError) -> ParseError | None:
         message = "GO is not SQL: it ends a batch in a script or at the prompt"
         hint = "Put GO alone on its line. From a program, send each batch by itself."
         return ParseError(message, _span(source, token), hint=hint)
-    if token.text == "[]":
+    if token.text == "[]" or "[]" in (token.key + after, before + token.key):
         return ParseError("array types are not supported", span, sqlstate="0A000")
     if token.kind != scanner.STRAY:
         return None
@@ -108,8 +114,6 @@ def _routine(source: Source, stuck: StuckError) -> ParseError | None:
     kinds = ("PROC", "PROCEDURE", "FUNCTION", "TRIGGER")
     defines = ("CREATE", "ALTER", "REPLACE")
     keys = [token.key for token in stuck.tokens]
-    if _is_postgres_routine(stuck, keys):
-        return ParseError("PL/pgSQL functions and triggers are not supported", span, 102, "0A000")
     previous = _keys_before(stuck, 1)[0]
     if token.key in kinds and previous in defines:
         start = stuck.tokens[stuck.index - (3 if keys[stuck.index - 2] == "OR" else 1)].start
@@ -122,19 +126,6 @@ def _routine(source: Source, stuck: StuckError) -> ParseError | None:
             message = "a function's definition must be alone in its batch"
             return ParseError(message, span, 156, hint="Is a GO missing before this?")
     return None
-
-
-def _is_postgres_routine(stuck: StuckError, keys: list[str]) -> bool:
-    start = stuck.index
-    while start and keys[start - 1] != ";":
-        start -= 1
-    end = keys.index(";", stuck.index) if ";" in keys[stuck.index :] else len(keys)
-    statement = keys[start:end]
-    if statement[:1] != ["CREATE"]:
-        return False
-    if "TRIGGER" in statement[:4]:
-        return not {"BEFORE", "AFTER"}.isdisjoint(statement[2:6]) and "AS" not in statement
-    return "LANGUAGE" in statement and not {"FUNCTION", "PROCEDURE"}.isdisjoint(statement[:4])
 
 
 def _notification(source: Source, stuck: StuckError) -> ParseError | None:
@@ -190,10 +181,12 @@ def _unexpected(source: Source, stuck: StuckError) -> ParseError:
 
 
 def _choices(stuck: StuckError, fitting: set[str]) -> list[str]:
+    if ";" in fitting and stuck.tokens[0].key == BODY:
+        return ['";"']
     if ";" in fitting:
         is_after_statement = _keys_before(stuck, 1)[0] not in ("", ";", "BEGIN", "TRY", "CATCH")
         return ["the end of the statement" if is_after_statement else "a statement"]
-    if "PRINT" in fitting:
+    if "PRINT" in fitting or "PERFORM" in fitting:
         return ["a statement"]
     if "CASE" in fitting:
         return ["an expression"]
@@ -225,7 +218,7 @@ def _hint(stuck: StuckError, fitting: set[str]) -> str | None:
         return f"{token.key} is a reserved word. As a name, write it [{token.text}]."
     # A misspelt keyword is often read as a name, so the fault shows only a token or two later.
     suspects = [(token, fitting)]
-    if not stuck.tokens[0].text and stuck.index <= 4:
+    if stuck.tokens[0].key == "EXEC" and not stuck.tokens[0].text and stuck.index <= 4:
         suspects.append((stuck.tokens[1], set(automaton.bottom()[0])))
     elif stuck.index and stuck.stack[3] and stuck.stack[3][3]:
         suspects.append((stuck.tokens[stuck.index - 1], automaton.fitting(stuck.stack[3])))

@@ -50,9 +50,15 @@ SECOND_MEANINGS = {
     "WITH": ("<with_query>", "<with_zone>"),
 }
 
+BODY = "<plpgsql>"  # an empty token that opens the body of a PL/pgSQL function
+
 # The word behind each terminal that is not keyed by its own text.
 SPELLINGS = {
     "<begin_alone>": "BEGIN",
     "<end_alone>": "END",
+    "<into_variables>": "INTO",
+    "<postgres_function>": "FUNCTION",
+    "<postgres_procedure>": "PROCEDURE",
+    "<postgres_trigger>": "TRIGGER",
     **{terminal: word for word, terminals in SECOND_MEANINGS.items() for terminal in terminals},
 }

@@ -37,8 +37,9 @@ def _has_postgres_heading(tokens: list[Token], index: int) -> bool:
             return following.kind in (STRING, UNCLOSED)
         elif token.text.startswith("@") or token.key in (";", "BEGIN", "RETURN", "WITH"):
             return token.key == "WITH" and following.key == "TIME"
+        elif token.key == "RETURNS":
+            if following.key in _ONLY_POSTGRES_RETURNS:
+                return True
         elif has_parameters and token.key in ("LANGUAGE", "OWNER"):
-            return True
-        elif token.key == "RETURNS" and following.key in _ONLY_POSTGRES_RETURNS:
             return True
     return False

@@ -31,6 +31,10 @@ class Source:
         return self._line_starts[self.line_at(offset) - self.first_line]
 
 
+class PostgresSource(Source):
+    """The body of a PL/pgSQL function. Where the dialects disagree, it means PostgreSQL's."""
+
+
 class Span:
     """The characters `start:end` of a source."""
 

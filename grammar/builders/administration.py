@@ -50,6 +50,13 @@ def drop(
 
 
 @builds
+def drop_with_dependents(
+    span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], cascades: bool
+) -> nodes.Drop:
+    return nodes.Drop(span, kind, names, if_exists, cascades=cascades)
+
+
+@builds
 def drop_index(
     span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], on: Name | None = None
 ) -> nodes.Drop:

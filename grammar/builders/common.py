@@ -6,6 +6,7 @@ from typing import NoReturn
 from dialogsql.grammar import nodes, scanner
 from dialogsql.grammar.builders.registry import Options, RefusalError, builds
 from dialogsql.grammar.errors import ParseError
+from dialogsql.grammar.quoting import Quoted
 from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import Span
 
@@ -99,7 +100,7 @@ def unquoted(span: Span, token: Token) -> str:
         hint = "Double quotes make a name. A string takes single quotes: ''."
         raise ParseError("a name cannot be empty", place, 1038, hint=hint)
     closer = token.text[-1]
-    return token.text[1:-1].replace(closer * 2, closer)
+    return Quoted(token.text[1:-1].replace(closer * 2, closer))
 
 
 @builds

@@ -33,10 +33,11 @@ def insert(
     columns: tuple[str, ...] | None,
     outputs: tuple[Output, ...] | None,
     source: nodes.Query | nodes.Execute | nodes.ExecuteText | None,
+    on_conflict: nodes.OnConflict | None,
     returned: tuple[Output, ...],
 ) -> nodes.Insert:
     outputs = (outputs or ()) + returned
-    return nodes.Insert(span, target, columns or (), source, outputs, top, with_clause)
+    return nodes.Insert(span, target, columns or (), source, outputs, top, with_clause, on_conflict)
 
 
 @builds

@@ -1,18 +1,21 @@
 """Types, operators and calls."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 from dialogsql.grammar import nodes
+from dialogsql.grammar.builders import common
 from dialogsql.grammar.builders.registry import RefusalError, builds, refuses, variant
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes import Expression, Name, TypeName
 from dialogsql.grammar.scanner import Token
-from dialogsql.grammar.source import Span
+from dialogsql.grammar.source import PostgresSource, Span
 
 XML_METHODS = frozenset({"value", "query", "exist", "nodes", "modify"})
 _SAME_COMPARISON = {"!=": "<>", "!<": ">=", "!>": "<="}
 
 refuses("refuse_odbc_escape", "an ODBC escape in braces")
+refuses("refuse_array", "an array")
 variant("try_cast", nodes.Cast, is_try=True)
 variant("cursor_type", TypeName, name="cursor")
 
@@ -97,6 +100,7 @@ _negatable("between", nodes.Between)
 _negatable("in_list", nodes.InList)
 _negatable("in_query", nodes.InQuery)
 _negatable("like", nodes.Like)
+_negatable("like_in_any_case", partial(nodes.Like, ignores_case=True))
 
 
 @builds
@@ -181,6 +185,8 @@ def xml_method(
 
 @builds
 def bare_call(span: Span, function: str) -> nodes.Call:
+    if function == "CURRENT_TIMESTAMP" and isinstance(span.source, PostgresSource):
+        function = "now"
     return nodes.Call(span, Name(span, (function,)), ())
 
 
@@ -196,8 +202,39 @@ def extract(span: Span, part: Name, moment: Expression) -> nodes.Call:
 
 
 @builds
-def interval(span: Span, written: Expression) -> nodes.Cast:
-    return nodes.Cast(span, written, TypeName(span, "interval"))
+def typed_literal(span: Span, type: str, written: Expression) -> nodes.Cast:
+    word = Span(span.source, span.start, span.start + len(type))
+    return nodes.Cast(span, written, TypeName(word, type.lower()))
+
+
+@builds
+def position(span: Span, sought: Expression, text: Expression) -> nodes.Call:
+    return nodes.Call(span, Name(span, ("position",)), (sought, text))
+
+
+@builds
+def at_time_zone(span: Span, moment: Expression, zone: Expression) -> nodes.Call:
+    return nodes.Call(span, Name(span, ("timezone",)), (zone, moment))
+
+
+@builds
+def all_columns(span: Span, *parts: Token | None) -> nodes.AllColumns:
+    return nodes.AllColumns(span, common.name(span, *parts).parts)
+
+
+@builds
+def bare_row_value(span: Span, first: Expression, rest: tuple[Expression, ...]) -> nodes.RowValue:
+    return nodes.RowValue(span, (first, *rest))
+
+
+@builds
+def named_argument(span: Span, name: Token, value: Expression) -> nodes.NamedArgument:
+    return nodes.NamedArgument(span, common.identifier(span, name).lower(), value)
+
+
+@builds
+def joining_operator(span: Span, *symbols: Token) -> str:
+    return "".join([symbol.text for symbol in symbols])
 
 
 @builds

@@ -8,11 +8,13 @@ from dialogsql.grammar.builders import common, expressions, literals, sources
 from dialogsql.grammar.builders.registry import Options, RefusalError, builds, variant
 from dialogsql.grammar.nodes import Expression, Query
 from dialogsql.grammar.scanner import Token
-from dialogsql.grammar.source import Span
+from dialogsql.grammar.source import PostgresSource, Span
 
 Limits = tuple[Expression | None, Expression | None]
-# FOR XML or JSON, or the table hints that FOR UPDATE stands for; then MAXRECURSION.
-Endings = tuple[nodes.ForClause | tuple[str, ...] | None, int | None]
+# The table hints that FOR UPDATE stands for, and a LIMIT that follows it.
+Locking = tuple[tuple[str, ...], Expression | None]
+# FOR XML, FOR JSON or FOR UPDATE; then MAXRECURSION.
+Endings = tuple[nodes.ForClause | Locking | None, int | None]
 
 
 @builds
@@ -26,7 +28,8 @@ def bare_query(
 ) -> Query:
     for_clause, max_recursion = endings
     if isinstance(for_clause, tuple):
-        body, for_clause = _locking(body, for_clause), None
+        hints, limit = for_clause
+        body, for_clause, limits = _locking(body, hints), None, (limits[0], limit or limits[1])
     return Query(span, body, with_clause, order_by, *limits, for_clause, max_recursion)
 
 
@@ -99,8 +102,15 @@ def default_namespace(span: Span, uri: str) -> nodes.XmlNamespace:
 
 
 @builds
-def qualified_star(span: Span, *parts: Token | None) -> nodes.Star:
-    return nodes.Star(span, common.name(span, *parts).parts)
+def select_item(span: Span, value: Expression, alias: str | None) -> nodes.Item:
+    match value:
+        case nodes.AllColumns() if alias is None:
+            return nodes.Star(span, value.parts)
+        case nodes.Cast(operand=nodes.Literal(value=str(text)), type=type) if alias is None:
+            # T-SQL's `Date 'Ordered on'` is a column with an alias, and not a typed literal.
+            if type.span.start == span.start and text[:1].isalpha() and type.name != "jsonb":
+                return nodes.SelectItem(span, nodes.Column(type.span, (type.span.text,)), text)
+    return nodes.SelectItem(span, value, alias)
 
 
 @builds
@@ -118,7 +128,7 @@ def equals_item(span: Span, left: Token, value: Expression, alias: str | None) -
     else:
         name = common.identifier(place, left)
         target = nodes.Column(place, (name,))
-    if alias is None:
+    if alias is None and not isinstance(span.source, PostgresSource):
         return nodes.SelectItem(span, value, name)
     return nodes.SelectItem(span, _compared(span, target, value), alias)
 
@@ -153,8 +163,8 @@ def for_clause(
 
 
 @builds
-def for_update(span: Span, skip_locked: bool) -> tuple[str, ...]:
-    return ("UPDLOCK", "READPAST") if skip_locked else ("UPDLOCK",)
+def for_update(span: Span, skip_locked: bool, limit: Expression | None) -> Locking:
+    return ("UPDLOCK", "READPAST") if skip_locked else ("UPDLOCK",), limit
 
 
 @builds

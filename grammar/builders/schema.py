@@ -40,7 +40,7 @@ def create_alias_type(
 
 @builds
 def create_sequence(
-    span: Span, name: Name, options: Options, mode: str = "CREATE"
+    span: Span, if_not_exists: bool, name: Name, options: Options, mode: str = "CREATE"
 ) -> nodes.CreateSequence:
     number = {key: value for key, value in options.items() if type(value) is int}.get
     return nodes.CreateSequence(
@@ -54,7 +54,13 @@ def create_sequence(
         minimum=number("MINVALUE"),
         maximum=number("MAXVALUE"),
         cycle=options.get("CYCLE"),
+        if_not_exists=if_not_exists,
     )
+
+
+@builds
+def alter_sequence(span: Span, name: Name, options: Options) -> nodes.CreateSequence:
+    return create_sequence(span, False, name, options, "ALTER")
 
 
 @builds
@@ -71,5 +77,4 @@ def create_xml_schema_collection(
 
 variant("alter_view", create_view, mode="ALTER")
 variant("create_or_alter_view", create_view, mode="CREATE OR ALTER")
-variant("alter_sequence", create_sequence, mode="ALTER")
 variant("alter_xml_schema_collection", create_xml_schema_collection, mode="ALTER")

@@ -33,13 +33,6 @@ def named_table(
     return nodes.NamedTable(span, name, alias, hints or ())
 
 
-@builds
-def insert_target(
-    span: Span, name: Name | nodes.Variable, hints: tuple[str, ...] | None
-) -> nodes.NamedTable:
-    return named_table(span, name, None, hints)
-
-
 def with_hints(source: TableSource, hints: tuple[str, ...]) -> TableSource:
     """The same source, with these hints on each table that it names directly."""
     match source:

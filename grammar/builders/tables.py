@@ -151,7 +151,7 @@ def alter_table_add(
 
 @builds
 def add_column(
-    span: Span, table: Name, check: bool | None, added: TableDefinition
+    span: Span, table: Name, check: bool | None, if_not_exists: bool, added: TableDefinition
 ) -> nodes.AlterTableAdd:
     """ADD COLUMN is PostgreSQL's, where a default also fills the rows that are there."""
     constraints = tuple(
@@ -159,7 +159,7 @@ def add_column(
         for each in added.constraints
     )
     definition = TableDefinition(added.span, added.columns, constraints)
-    return alter_table_add(span, table, check, definition)
+    return nodes.AlterTableAdd(span, table, definition, check is not False, if_not_exists)
 
 
 @builds

@@ -43,6 +43,7 @@ class Drop(Statement):
     names: tuple[Name, ...]
     if_exists: bool = False
     on: Name | None = None  # the table of an index or trigger; the queue of an event notification
+    cascades: bool = False
 
 
 class SetOption(Statement):

@@ -23,6 +23,22 @@ class Output(Node):
     returning: bool = False  # then bare columns mean the new row, or in DELETE the old one
 
 
+class SetColumn(Node):
+    """[@variable =] column = value. `c += x` arrives as `c = c + (x)`."""
+
+    column: Column
+    value: Expression
+    variable: Variable | None = None
+
+
+class OnConflict(Node):
+    """ON CONFLICT [(columns) | ON CONSTRAINT name] DO NOTHING | DO UPDATE SET ... [WHERE ...]"""
+
+    key: tuple[str, ...] | str  # no columns means any unique key
+    assignments: tuple[SetColumn, ...] = ()
+    where: Expression | None = None
+
+
 class Insert(Statement):
     """INSERT [TOP] [INTO] target [(columns)] [OUTPUT] {query | EXEC ... | DEFAULT VALUES}"""
 
@@ -32,14 +48,7 @@ class Insert(Statement):
     outputs: tuple[Output, ...] = ()
     top: Top | None = None
     with_clause: With | None = None
-
-
-class SetColumn(Node):
-    """[@variable =] column = value. `c += x` arrives as `c = c + (x)`."""
-
-    column: Column
-    value: Expression
-    variable: Variable | None = None
+    on_conflict: OnConflict | None = None
 
 
 class Update(Statement):
@@ -68,6 +77,8 @@ class Delete(Statement):
 
 
 class Truncate(Statement):
-    """TRUNCATE [TABLE] table"""
+    """TRUNCATE [TABLE] tables [RESTART IDENTITY] [CASCADE]"""
 
-    table: Name
+    tables: tuple[Name, ...]
+    restarts: bool = False
+    cascades: bool = False

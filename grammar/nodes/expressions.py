@@ -51,6 +51,32 @@ class Column(Expression):
         return self.parts[-1]
 
 
+class AllColumns(Expression):
+    """table.*, anywhere but as an item of a select list, where it is a `Star`."""
+
+    parts: tuple[str, ...]
+
+
+class RowValue(Expression):
+    """ROW(a, b), or (a, b)"""
+
+    fields: tuple[Expression, ...]
+
+
+class Subscript(Expression):
+    """array[index], in PL/pgSQL."""
+
+    array: Expression
+    index: Expression
+
+
+class NamedArgument(Expression):
+    """name => value"""
+
+    name: str  # lower case
+    value: Expression
+
+
 class Default(Expression):
     """DEFAULT, in place of a column's or an argument's value."""
 
@@ -65,7 +91,8 @@ class Unary(Expression):
 class Chain(Expression):
     """a + b - c: operators of one precedence, to apply from the left.
 
-    The levels, tightest first, are `* / %`, then `+ - & | ^ << >>`, then `|| -> ->>`.
+    The levels, tightest first, are `* / %`, then `+ - & | ^ << >>`, then `||`, `->` and the
+    rest of PostgreSQL's own.
     """
 
     operands: tuple[Expression, ...]
@@ -255,12 +282,13 @@ class InQuery(Predicate):
 
 
 class Like(Predicate):
-    """operand [NOT] LIKE pattern [ESCAPE escape]. ILIKE is the same, as LIKE ignores case."""
+    """operand [NOT] LIKE pattern [ESCAPE escape], or ILIKE, which `ignores_case` in any type."""
 
     operand: Expression
     pattern: Expression
     escape: Expression | None
     negated: bool
+    ignores_case: bool = False
 
 
 class Exists(Predicate):

@@ -80,6 +80,7 @@ class AlterTableAdd(Statement):
     table: Name
     definition: TableDefinition
     check_existing: bool = True
+    if_not_exists: bool = False  # of ADD COLUMN
 
 
 class DroppedPart(Node):
@@ -161,6 +162,7 @@ class CreateSequence(Statement):
     minimum: int | None = None
     maximum: int | None = None
     cycle: bool | None = None
+    if_not_exists: bool = False
 
 
 class CreateSynonym(Statement):

@@ -20,7 +20,11 @@ from dialogsql.interpreter.functions.registry import (
 from dialogsql.interpreter.names import find_object, hint_for
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.queries.aggregates import compile_aggregate, compile_aggregation
-from dialogsql.interpreter.queries.objects import ScalarFunction, UserFunction
+from dialogsql.interpreter.queries.objects import (
+    ScalarFunction,
+    UserFunction,
+    find_postgres_function,
+)
 from dialogsql.interpreter.queries.scopes import QueryScope, as_query_scope
 from dialogsql.interpreter.queries.selection import SELECT_LIST
 from dialogsql.interpreter.queries.window_functions import WINDOW_FUNCTIONS, aggregate_over
@@ -51,6 +55,11 @@ def _call(node: nodes.Call, scope: Scope) -> Compiled:
             return column_is_updated(column, scope)
         case "IDENTITY", _:
             raise unsupported("the IDENTITY function", "Use ROW_NUMBER(), or CREATE TABLE first.")
+    if postgres_function := find_postgres_function(node.name, scope):
+        from dialogsql.interpreter.plpgsql.calls import compile_call
+
+        refuse_aggregate_syntax(node)
+        return compile_call(node, postgres_function, scope)
     user_function = find_object(node.name, scope)
     if isinstance(user_function, ScalarFunction) and len(node.name.parts) > 1:
         refuse_aggregate_syntax(node)
@@ -68,7 +77,13 @@ def compile_arguments(node: nodes.Call, function: Function[Any], scope: Scope) -
     match node.arguments:
         case (nodes.Column(parts=(word,)), *others) if function.takes_date_part:
             return [literal(word), *(compile_expression(other, scope) for other in others)]
-    return [compile_expression(argument, scope) for argument in node.arguments]
+    arguments = [each for each in node.arguments if not isinstance(each, nodes.NamedArgument)]
+    named = {each.name: each for each in node.arguments if isinstance(each, nodes.NamedArgument)}
+    compiled = [compile_expression(argument, scope) for argument in arguments]
+    for name, default in function.defaults_after(len(arguments)) if named else ():
+        given = named.pop(name, None)
+        compiled.append(compile_expression(given.value, scope) if given else literal(default))
+    return compiled + [compile_expression(unknown, scope) for unknown in named.values()]
 
 
 def refuse_aggregate_syntax(node: nodes.Call) -> None:

@@ -3,6 +3,7 @@
 from dialogsql.engine.errors import SqlError
 from dialogsql.engine.suggestions import did_you_mean, nearest
 from dialogsql.grammar import nodes
+from dialogsql.grammar.source import PostgresSource
 from dialogsql.interpreter.expressions.compiler import compiles, variable_type
 from dialogsql.interpreter.functions.registry import SCALARS
 from dialogsql.interpreter.places import compile_error
@@ -10,12 +11,14 @@ from dialogsql.interpreter.queries.scopes import ColumnReference, QueryScope, So
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.compiled import Compiled, literal
 from dialogsql.interpreter.values.conversions import convert
-from dialogsql.interpreter.values.types import MONEY, record
+from dialogsql.interpreter.values.types import MONEY, compared_exactly, record
 
 
 @compiles(nodes.Literal)
 def _literal(node: nodes.Literal, scope: Scope) -> Compiled:
     compiled = literal(node.value, unicode=node.kind == "nstring")
+    if isinstance(node.span.source, PostgresSource):
+        return compiled._replace(type=compared_exactly(compiled.type))
     return convert(compiled, MONEY, scope.rules) if node.kind == "money" else compiled
 
 
@@ -49,8 +52,10 @@ def _system_variable(node: nodes.SystemVariable, scope: Scope) -> Compiled:
 
 @compiles(nodes.Column)
 def _column(node: nodes.Column, outer: Scope) -> Compiled:
-    """A name means the first of these that it can: a column, then a source's whole row."""
+    """A name means the first of these that it can: a variable, a column, a source's whole row."""
     scope = as_query_scope(outer)
+    if f":{node.parts[0].lower()}" in scope.variables and (variable := _local(node, scope)):
+        return variable
     if reference := scope.find_column(node):
         return scope.read(reference, node)
     if source := scope.find_source(node.parts):
@@ -59,6 +64,19 @@ def _column(node: nodes.Column, outer: Scope) -> Compiled:
         raise unknown_source(node, node.parts[:-1], scope, 4104)
     message = f'column "{".".join(node.parts)}" does not exist'
     raise compile_error(node, 207, message, "42703", _column_hint(node, scope))
+
+
+def _local(node: nodes.Column, scope: QueryScope) -> Compiled | None:
+    """A PL/pgSQL variable, such as NEW, or one of its fields."""
+    from dialogsql.interpreter.plpgsql.variables import read
+
+    is_column = scope.find_column(node) is not None
+    variable = read(node, node.parts, scope)
+    if variable and is_column:
+        hint = "It is both a variable and a column. Rename the variable, or write table.column."
+        message = f'column reference "{".".join(node.parts)}" is ambiguous'
+        raise compile_error(node, 209, message, "42702", hint)
+    return variable
 
 
 def _whole_row(source: Source, node: nodes.Column, scope: QueryScope) -> Compiled:

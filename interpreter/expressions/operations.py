@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dialogsql.grammar import nodes
+from dialogsql.grammar.source import PostgresSource
 from dialogsql.interpreter.expressions.compiler import (
     compile_condition,
     compile_expression,
@@ -14,7 +15,7 @@ from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.user_types import sql_type
 from dialogsql.interpreter.values import comparisons, conversions, operators
 from dialogsql.interpreter.values.compiled import Compiled, derived, literal
-from dialogsql.interpreter.values.types import MAX, Value
+from dialogsql.interpreter.values.types import MAX, Family, Value
 
 _CAST_DEFAULT_LENGTH = 30
 
@@ -33,8 +34,13 @@ def _chain(node: nodes.Chain, scope: Scope) -> Compiled:
 @compiles(nodes.Cast)
 def _cast(node: nodes.Cast, scope: Scope) -> Compiled:
     operand = compile_expression(node.operand, scope)
-    is_postgres = node.type.span.end == node.span.end  # x::type has no closing parenthesis
+    # x::type has no closing parenthesis.
+    is_postgres = node.type.span.end == node.span.end or isinstance(
+        node.span.source, PostgresSource
+    )
     target = sql_type(node.type, scope, MAX if is_postgres else _CAST_DEFAULT_LENGTH)
+    if is_postgres and target.family is Family.INTEGER and operand.type.is_number:
+        return conversions.rounded(operand, target)
     style = None if node.style is None else compile_expression(node.style, scope)
     return conversions.cast(operand, target, scope.rules, style=style, lenient=node.is_try)
 

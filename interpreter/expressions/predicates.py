@@ -17,7 +17,7 @@ from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.comparisons import compare, in_list, is_distinct
 from dialogsql.interpreter.values.compiled import Compiled, apply, derived
 from dialogsql.interpreter.values.like import like
-from dialogsql.interpreter.values.types import BOOLEAN
+from dialogsql.interpreter.values.types import BOOLEAN, Family
 
 
 def negated_if(negated: bool, condition: Compiled) -> Compiled:
@@ -66,6 +66,12 @@ def _comparison(node: nodes.Comparison, scope: Scope) -> Compiled:
 def _is_null(node: nodes.IsNull, scope: Scope) -> Compiled:
     operand = compile_expression(node.operand, scope)
     value = operand.evaluate
+    if operand.type.family is Family.RECORD:  # a row that is partly NULL passes neither test
+
+        def every_field(frame: Frame) -> bool:
+            return all((each is None) != node.negated for each in value(frame) or [None])
+
+        return derived(BOOLEAN, every_field, [operand])
     if node.negated:
         return derived(BOOLEAN, lambda frame: value(frame) is not None, [operand])
     return derived(BOOLEAN, lambda frame: value(frame) is None, [operand])
@@ -105,4 +111,6 @@ def _in_list(node: nodes.InList, scope: Scope) -> Compiled:
 def _like(node: nodes.Like, scope: Scope) -> Compiled:
     text, pattern = compile_expression(node.operand, scope), compile_expression(node.pattern, scope)
     escape = None if node.escape is None else compile_expression(node.escape, scope)
-    return negated_if(node.negated, like(text, pattern, escape, scope.rules))
+    return negated_if(
+        node.negated, like(text, pattern, escape, scope.rules, ignore_case=node.ignores_case)
+    )

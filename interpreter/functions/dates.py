@@ -62,10 +62,17 @@ _define_clock("LOCALTIMESTAMP", TIMESTAMP, "The current time; written with no pa
 _define_clock("SYSDATETIME", DATETIME2, "The current time, as datetime2.")
 _define_clock("SYSUTCDATETIME", DATETIME2, "The same as SYSDATETIME.")
 _define_clock("SYSDATETIMEOFFSET", DATETIMEOFFSET, "The current time, with its offset.")
-_define_clock("now", TIMESTAMPTZ, "The current time, as timestamptz.")
-_define_clock("clock_timestamp", TIMESTAMPTZ, "The same as now.")
-_define_clock("statement_timestamp", TIMESTAMPTZ, "The same as now.")
-_define_clock("transaction_timestamp", TIMESTAMPTZ, "The same as now.")
+_define_clock("clock_timestamp", TIMESTAMPTZ, "The current time, as timestamptz.")
+_define_clock("statement_timestamp", TIMESTAMPTZ, "The same as clock_timestamp.")
+
+
+@scalar("transaction_timestamp", returns=TIMESTAMPTZ, needs_frame=True, help="The same as now.")
+@scalar("now", returns=TIMESTAMPTZ, needs_frame=True, help="One time for the whole transaction.")
+def now(frame: "Frame") -> Value:
+    control = frame.session.control
+    if control.now is None:
+        control.now = fit_moment(frame.session.engine.clock.utc_now(), TIMESTAMPTZ)
+    return control.now
 
 
 def _moment(value: Compiled, rules: Rules, text_as: SqlType = DATETIMEOFFSET) -> Compiled:

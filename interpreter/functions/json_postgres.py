@@ -7,6 +7,7 @@ has no spaces, json_build_object writes `"a" : 1`, and any jsonb has `"a": 1` wi
 from collections.abc import Callable, Iterable, Sequence
 
 from dialogsql.engine.errors import UNNUMBERED, SqlError
+from dialogsql.grammar.quoting import as_postgres_has_it
 from dialogsql.interpreter.functions.registry import (
     AGGREGATES,
     SCALARS,
@@ -16,7 +17,7 @@ from dialogsql.interpreter.functions.registry import (
 )
 from dialogsql.interpreter.values import date_writing, json_text
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply
-from dialogsql.interpreter.values.conversions import as_text
+from dialogsql.interpreter.values.conversions import as_text, convert
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import (
     bounded,
@@ -24,6 +25,7 @@ from dialogsql.interpreter.values.failures import (
     invalid_argument,
     wrong_argument_type,
 )
+from dialogsql.interpreter.values.json_operators import path_steps
 from dialogsql.interpreter.values.types import (
     BOOLEAN,
     INT,
@@ -55,7 +57,7 @@ def _encoder(value_type: SqlType) -> Callable[[Value], str]:
         case Family.DATETIME | Family.ZONED:
             return lambda moment: json_text.quote(date_writing.postgres_text(moment, "T"))
         case Family.TIME:
-            return lambda clock: json_text.quote(clock.isoformat())
+            return lambda clock: json_text.quote(_time_text(clock))
         case Family.RECORD:
             return _record_encoder(value_type)
     show = displayer(value_type)
@@ -64,15 +66,23 @@ def _encoder(value_type: SqlType) -> Callable[[Value], str]:
     return lambda value: json_text.quote(show(value))
 
 
-def _record_encoder(record_type: SqlType) -> Callable[[Value], str]:
-    fields = [(json_text.quote(name), _encoder(kind)) for name, kind in record_type.fields]
+def _time_text(clock: Value) -> str:
+    text: str = clock.isoformat()
+    return text.rstrip("0") if clock.microsecond else text
+
+
+def _record_encoder(record_type: SqlType, separator: str = ",") -> Callable[[Value], str]:
+    fields = [
+        (json_text.quote(as_postgres_has_it(name)), _encoder(kind))
+        for name, kind in record_type.fields
+    ]
 
     def encode(row: Value) -> str:
         members = (
             f"{name}:{'null' if value is None else each(value)}"
             for (name, each), value in zip(fields, row, strict=False)
         )
-        return bounded("{" + ",".join(members) + "}")
+        return bounded("{" + separator.join(members) + "}")
 
     return encode
 
@@ -96,10 +106,14 @@ def to_jsonb(rules: Rules, value: Compiled) -> Compiled:
 
 
 @SCALARS.define("row_to_json", help="A row, such as a trigger's NEW, as a JSON object.")
-def row_to_json(rules: Rules, row: Compiled) -> Compiled:
+def row_to_json(rules: Rules, row: Compiled, pretty: Compiled | None = None) -> Compiled:
     if row.type.family not in (Family.RECORD, Family.NULL):
         raise wrong_argument_type("row_to_json", row.type)
-    return to_json(rules, row)
+    if pretty is None:
+        return to_json(rules, row)
+    encoders = {False: _record_encoder(row.type), True: _record_encoder(row.type, ",\n ")}
+    is_pretty = convert(pretty, BOOLEAN, rules)
+    return apply(lambda values, choice: encoders[choice](values), JSON, row, is_pretty)
 
 
 @SCALARS.define("json_build_array", help="A JSON array of the values.")
@@ -113,7 +127,7 @@ def jsonb_build_array(rules: Rules, *values: Compiled) -> Compiled:
     return _as_jsonb(json_build_array(rules, *values))
 
 
-def _object(*texts: str | None) -> str:
+def object_text(*texts: str | None) -> str:
     if len(texts) % 2:
         hint = "The arguments must be alternating keys and values."
         raise invalid_argument(UNNUMBERED, "argument list must have even number of elements", hint)
@@ -131,7 +145,7 @@ def json_build_object(rules: Rules, *keys_and_values: Compiled) -> Compiled:
         to_json(rules, each) if position % 2 else as_text(each, rules)
         for position, each in enumerate(keys_and_values)
     ]
-    return call_with_nulls(_object, JSON, *texts)
+    return call_with_nulls(object_text, JSON, *texts)
 
 
 @SCALARS.define("jsonb_build_object", help="A jsonb object from alternating keys and values.")
@@ -171,14 +185,33 @@ def json_array_length(json: str) -> int:
     return len(items)
 
 
-@scalar("jsonb_strip_nulls", JSONB, returns=JSONB, help="Without the members whose value is null.")
-def jsonb_strip_nulls(json: str) -> str:
-    def stripped(value: Value) -> Value:
-        if isinstance(value, dict):
-            return {key: stripped(each) for key, each in value.items() if each is not None}
-        return [stripped(each) for each in value] if isinstance(value, list) else value
+@scalar("json_strip_nulls", JSON, returns=JSON, help="Without the members whose value is null.")
+def json_strip_nulls(json: str) -> str:
+    json = json_text.trimmed(json)
+    members = list(json_text.members(json))
+    if json[0] == "[":
+        return _array((json_strip_nulls(each.text) for each in members), ",")
+    if json[0] != "{":
+        return json
+    kept = [each for each in members if each.text != "null"]
+    pairs = (f"{json_text.quote(str(each.key))}:{json_strip_nulls(each.text)}" for each in kept)
+    return "{" + ",".join(pairs) + "}"
 
-    return json_text.dump_jsonb(stripped(json_text.load(json)))
+
+@scalar("jsonb_strip_nulls", JSONB, returns=JSONB, help="The same as json_strip_nulls, for jsonb.")
+def jsonb_strip_nulls(json: str) -> str:
+    return json_text.normalised(json_strip_nulls(json))
+
+
+@scalar("jsonb_pretty", JSONB, returns=TEXT, help="With a line for each member, indented.")
+def jsonb_pretty(json: str) -> str:
+    if json[0] not in "[{":
+        return json
+    lines = [
+        json[each.key_start : each.start] + jsonb_pretty(each.text).replace("\n", "\n    ")
+        for each in json_text.members(json)
+    ]
+    return bounded(json[0] + ",".join(f"\n    {line}" for line in lines) + "\n" + json[-1])
 
 
 @scalar(
@@ -191,9 +224,7 @@ def jsonb_strip_nulls(json: str) -> str:
     help="With the value at a path such as '{a,0}' set.",
 )
 def jsonb_set(json: str, path: str, value: str, create: bool = True) -> str:
-    if not (path.startswith("{") and path.endswith("}")):
-        raise invalid_argument(UNNUMBERED, f"{excerpt(path)} is not a path", "Write '{a,b}'.")
-    steps = [step.strip().strip('"') for step in path[1:-1].split(",") if step]
+    steps = path_steps(path)
     document = json_text.load(json)
     if steps:
         _set(document, steps, json_text.load(value), create)

@@ -10,6 +10,7 @@ import pkgutil
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from dialogsql.engine.errors import Aborts, SqlError
@@ -80,6 +81,12 @@ class Function(Generic[Result]):
             else:
                 shown.append(f"[{parameter.name}]")
         return f"{self.name}({', '.join(shown)})"
+
+    def defaults_after(self, count: int) -> list[tuple[str, Value]]:
+        """The parameters that a call with this many arguments by position may go on to name."""
+        rest = _parameters(self._definition)[self._hidden + count :]
+        optional = takewhile(lambda each: each.default is not each.empty, rest)
+        return [(each.name, each.default) for each in optional]
 
     def compile(self, arguments: Sequence[Compiled], rules: Rules) -> Result:
         parameters = _parameters(self._definition)[self._hidden :]

@@ -7,9 +7,10 @@ from dialogsql.engine.clock import MILLISECOND
 from dialogsql.engine.errors import SqlError
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.functions.registry import ANY, scalar
-from dialogsql.interpreter.postgres_settings import FIXED_SETTINGS, read_setting
+from dialogsql.interpreter.postgres_settings import FIXED_SETTINGS, all_settings, read_setting
 from dialogsql.interpreter.values.types import (
     BIGINT,
+    BOOLEAN,
     INT,
     SMALLINT,
     SQL_VARIANT,
@@ -132,8 +133,12 @@ def session_context(frame: Frame, key: str) -> Value:
     return frame.session.context.get(key)
 
 
-@scalar("current_setting", TEXT, returns=TEXT, needs_frame=True, help="What SHOW would show.")
-def current_setting(frame: Frame, name: str) -> str:
+@scalar(
+    "current_setting", TEXT, BOOLEAN, returns=TEXT, needs_frame=True, help="What SHOW would show."
+)
+def current_setting(frame: Frame, name: str, missing_ok: bool = False) -> str | None:
+    if missing_ok and name.lower() not in all_settings(frame.session):
+        return None
     return read_setting(frame.session, name)
 
 

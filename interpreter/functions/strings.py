@@ -8,6 +8,7 @@ from dialogsql.interpreter.functions.registry import SCALARS, STRING, call_with_
 from dialogsql.interpreter.values import binary
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import as_string, convert
+from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import bounded, check_length, invalid_argument
 from dialogsql.interpreter.values.keys import fold_case, ignores_case
 from dialogsql.interpreter.values.like import compiled_pattern
@@ -280,7 +281,7 @@ def concat(rules: Rules, value: Compiled, *more: Compiled) -> Compiled:
 
 @SCALARS.define("CONCAT_WS", help="The values that are not NULL, with a separator between them.")
 def concat_ws(rules: Rules, separator: Compiled, value: Compiled, *more: Compiled) -> Compiled:
-    operands = [as_string(each, rules) for each in (separator, value, *more)]
+    operands = [_as_joined(each, rules) for each in (separator, value, *more)]
     result_type = _grown(common_type(each.type for each in operands))
 
     def joined(between: str | None, *texts: str | None) -> str:
@@ -289,6 +290,13 @@ def concat_ws(rules: Rules, separator: Compiled, value: Compiled, *more: Compile
         return (between or "").join(present)[: _longest(result_type)]
 
     return call_with_nulls(joined, result_type, *operands)
+
+
+def _as_joined(value: Compiled, rules: Rules) -> Compiled:
+    """PostgreSQL's own types are joined as they are shown: true is t."""
+    if value.type.family in (Family.BOOLEAN, Family.RECORD):
+        return apply(displayer(value.type), TEXT, value)
+    return as_string(value, rules)
 
 
 @scalar("QUOTENAME", STRING, returns=nvarchar(258), help="A name in brackets, or in other quotes.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.expressions.compiler import compile_expression, located, variable_type
 from dialogsql.interpreter.expressions.leaves import unknown_source
+from dialogsql.interpreter.expressions.rows import spread
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.output import Column, Row
 from dialogsql.interpreter.places import compile_error
@@ -91,6 +92,9 @@ def _value(node: nodes.Expression, alias: str | None, scope: QueryScope) -> Sele
 
 def _expand_star(star: nodes.Star, scope: QueryScope) -> list[Selected]:
     if star.qualifier:
+        if f":{star.qualifier[0].lower()}" in scope.variables:  # a row variable of PL/pgSQL
+            fields = spread([nodes.AllColumns(star.span, star.qualifier)], scope)
+            return [_value(field, None, scope) for field in fields]
         if (named := scope.find_source(star.qualifier)) is None:
             raise unknown_source(star, star.qualifier, scope, 107)
         sources = [named]

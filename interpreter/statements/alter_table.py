@@ -8,6 +8,7 @@ from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.handlers import command
 from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.statements.tables import skip_existing
 from dialogsql.interpreter.tables.altering import Alteration, locked_table, refuse_referenced_key
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.tables.creation import release_name
@@ -22,7 +23,11 @@ _NO_SUCH_TABLE = 4902
 def add(node: nodes.AlterTableAdd, scope: Scope, frame: Frame) -> None:
     def run() -> None:
         alteration = Alteration(locked_table(node.table, scope, _NO_SUCH_TABLE), scope)
-        alteration.columns += node.definition.columns
+        added = node.definition.columns
+        if node.if_not_exists and added and alteration.old.shape.find(added[0].name) is not None:
+            skip_existing(f'column "{added[0].name}"', scope)
+            return
+        alteration.columns += added
         alteration.added = node.definition.constraints
         alteration.apply(verify_added=node.check_existing)
 

@@ -45,6 +45,10 @@ def _plan_insert(
     scope = with_common_tables(node.with_clause, scope)
     target = named_target(node.target, scope)
     inserter = Inserter(target, None if node.source is None else node.columns, node.target)
+    if node.on_conflict is not None:
+        from dialogsql.interpreter.tables.upserting import Upsert
+
+        inserter.upsert = Upsert(node.on_conflict, target, scope)
     rows = compile_rows(inserter, scope)
     if node.top is not None:
         top, all_rows = compile_top(node.top, scope), rows

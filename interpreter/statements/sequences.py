@@ -8,12 +8,14 @@ from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.handlers import command, drops, mode_tag
 from dialogsql.interpreter.names import (
     define_object,
+    find_object,
     home_of,
     object_to_drop,
     remove_object,
     require_object,
 )
 from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.statements.tables import skip_existing
 from dialogsql.interpreter.tables.sequences import SequenceObject
 from dialogsql.interpreter.tables.shapes import bad_definition
 from dialogsql.interpreter.user_types import sql_type
@@ -22,6 +24,9 @@ from dialogsql.interpreter.values.types import BIGINT, INTEGER_RANGES, Family, S
 
 @command(nodes.CreateSequence, mode_tag("SEQUENCE"))
 def define_sequence(node: nodes.CreateSequence, scope: Scope, frame: Frame) -> None:
+    if node.if_not_exists and find_object(node.name, scope) is not None:
+        skip_existing(f'sequence "{node.name}"', scope)
+        return
     is_new = node.mode == "CREATE"
     sequence = (
         _new(node, scope) if is_new else copy(require_object(node.name, scope, SequenceObject))

@@ -12,19 +12,20 @@ from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.tables import altering, creation
 from dialogsql.interpreter.tables.altering import Alteration, locked_table
 from dialogsql.interpreter.tables.catalog import Table
+from dialogsql.interpreter.tables.foreign_keys import links_from
 from dialogsql.interpreter.tables.shapes import bad_definition, default_name
 from dialogsql.interpreter.tables.variables import check_variable_definition
-from dialogsql.interpreter.tables.writing import retrying
+from dialogsql.interpreter.tables.writing import retrying, table_writer
 
 
-def _skip(what: str, scope: Scope) -> None:
+def skip_existing(what: str, scope: Scope) -> None:
     scope.session.warn(SqlWarning(f"{what} already exists, skipping", "42P07", level="NOTICE"))
 
 
 @command(nodes.CreateTable, "CREATE TABLE")
 def create_table(node: nodes.CreateTable, scope: Scope, frame: Frame) -> None:
     if node.if_not_exists and find_object(node.name, scope) is not None:
-        _skip(f'table "{node.name}"', scope)
+        skip_existing(f'table "{node.name}"', scope)
         return
     retrying(frame, lambda: creation.create_table(node.name, node.definition, scope))
 
@@ -44,17 +45,43 @@ def drop_table(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
     table.storage.store.exclude_writers(scope.transaction)
     dropped_too = [find_object(each, scope) for each in node.names]
     for child in creation.children_of(table, scope):
-        if child not in dropped_too:
+        if child in dropped_too:
+            continue
+        if not node.cascades:
             raise _referenced(3726, "dropped", table, child)
+        _drop_references(locked_table(_name_of(child, node), scope, 3701), table, scope)
     creation.drop_table(table, scope)
+
+
+def _drop_references(child: Table, parent: Table, scope: Scope) -> None:
+    alteration = Alteration(child, scope)
+    for link in links_from(child, scope.transaction):
+        if link.parent.table.key == parent.key:
+            creation.release_name(link.constraint, child, scope)
+            alteration.constraints.remove(link.constraint)
+    alteration.apply()
 
 
 @command(nodes.Truncate, "TRUNCATE TABLE")
 def truncate(node: nodes.Truncate, scope: Scope, frame: Frame) -> None:
-    table = locked_table(node.table, scope, 4701)
-    if children := creation.children_of(table, scope):
-        raise _referenced(4712, "truncated", table, children[0])
-    altering.truncate(table, scope)
+    tables = list(dict.fromkeys(locked_table(name, scope, 4701) for name in node.tables))
+    for table in tables:  # which grows as it cascades
+        for child in creation.children_of(table, scope):
+            if child not in tables and not node.cascades:
+                raise _referenced(4712, "truncated", table, child)
+            if child not in tables:
+                tables.append(locked_table(_name_of(child, node), scope, 4701))
+    watched = list(filter(None, (table_writer(each, scope.session).postgres for each in tables)))
+    for triggers in watched:
+        triggers.before_statement({"TRUNCATE": ()})
+    for table in tables:
+        altering.truncate(table, scope, restarts=node.restarts or not table.shape.is_postgres)
+    for triggers in watched:
+        triggers.after((), {"TRUNCATE": ()})
+
+
+def _name_of(table: Table, node: nodes.Node) -> nodes.Name:
+    return nodes.Name(node.span, (table.database.name, table.schema, table.name))
 
 
 def _referenced(number: int, verb: str, table: Table, child: Table) -> SqlError:
@@ -68,7 +95,7 @@ def create_index(node: nodes.CreateIndex, scope: Scope, frame: Frame) -> None:
     name = node.name or default_name(table.name, node)
     if any(key.name.lower() == name.lower() for key in table.shape.keys):
         if node.if_not_exists:
-            _skip(f'index "{name}"', scope)
+            skip_existing(f'index "{name}"', scope)
             return
         message = f'table "{table.name}" already has an index "{name}"'
         raise bad_definition(node, 1913, message, "42P07")

@@ -16,6 +16,7 @@ from dialogsql.interpreter.names import (
 from dialogsql.interpreter.places import at
 from dialogsql.interpreter.routines import body_of
 from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.tables.altering import locked_table
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.tables.shapes import bad_definition
@@ -57,21 +58,29 @@ def _refuse_clash(trigger: Trigger, table: Table, node: nodes.CreateTrigger, sco
 
 @drops("TRIGGER")
 def drop_trigger(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
-    table = None if node.on is None else find_object(node.on, scope)
-    if table is not None:
-        name = nodes.Name(name.span, (table.database.name, table.schema, name.name))
-    trigger = object_to_drop(name, scope, Trigger, if_exists=node.if_exists)
-    if trigger is None:
+    if node.on is None:
+        if trigger := object_to_drop(name, scope, Trigger, if_exists=node.if_exists):
+            remove_object(trigger, scope)
         return
-    if node.on is None or (table is not None and trigger.parent_id == table.object_id):
-        remove_object(trigger, scope)
-    elif not node.if_exists:
+    if node.if_exists and find_object(node.on, scope) is None:
+        return
+    table = locked_table(node.on, scope, 3701)
+    for trigger in triggers_of(table, scope.transaction):
+        if trigger.name.lower() == name.name.lower():
+            table.database.objects.lock(scope.transaction, trigger.key)
+            remove_object(trigger, scope)
+            return
+    if not node.if_exists:
         raise _not_on_table(name, node.on, 3701)
 
 
-@command(
-    nodes.EnableTriggers, lambda node, _: "ENABLE TRIGGER" if node.enable else "DISABLE TRIGGER"
-)
+def _enable_tag(node: nodes.EnableTriggers, session: Session) -> str:
+    if node.span.text.upper().startswith("ALTER"):
+        return "ALTER TABLE"
+    return "ENABLE TRIGGER" if node.enable else "DISABLE TRIGGER"
+
+
+@command(nodes.EnableTriggers, _enable_tag)
 def enable_triggers(node: nodes.EnableTriggers, scope: Scope, frame: Frame) -> None:
     table = locked_table(node.table, scope, 1088)
     triggers = {each.name.lower(): each for each in triggers_of(table, scope.transaction)}

@@ -7,12 +7,13 @@ only to its own table variables. That is checked when it is made, as SQL Server 
 import re
 from collections.abc import Iterator, Sequence
 
-from dialogsql.engine.errors import SqlError
+from dialogsql.engine.errors import SqlError, SqlWarning
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.handlers import command, drops, mode_tag
 from dialogsql.interpreter.names import (
     define_object,
+    find_object,
     home_of,
     is_temporary,
     object_to_drop,
@@ -21,15 +22,20 @@ from dialogsql.interpreter.names import (
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.queries.objects import (
     InlineFunction,
+    PostgresFunction,
     ScalarFunction,
     TableFunction,
     UserFunction,
+    find_postgres_function,
 )
 from dialogsql.interpreter.queries.scopes import QueryScope
 from dialogsql.interpreter.queries.table_functions import compile_inline_body
 from dialogsql.interpreter.routines import body_of
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.statements.views import require_names
+from dialogsql.interpreter.tables.altering import locked_table
+from dialogsql.interpreter.tables.catalog import Table
+from dialogsql.interpreter.tables.triggers import PostgresTrigger
 from dialogsql.interpreter.tables.variables import table_variable_columns
 from dialogsql.interpreter.user_types import sql_type
 
@@ -82,8 +88,31 @@ def _create_multi_statement(node: nodes.CreateTableFunction, scope: Scope, frame
 
 @drops("FUNCTION")
 def _drop_function(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
-    if function := object_to_drop(name, scope, UserFunction, if_exists=node.if_exists):
+    if postgres_function := find_postgres_function(name, scope):
+        _drop_with_triggers(postgres_function, node, scope)
+    elif node.if_exists and isinstance(find_object(name, scope), Table):
+        return  # PostgreSQL's functions may share a table's name
+    elif function := object_to_drop(name, scope, UserFunction, if_exists=node.if_exists):
         remove_object(function, scope)
+
+
+def _drop_with_triggers(function: PostgresFunction, node: nodes.Drop, scope: Scope) -> None:
+    objects = function.database.objects
+    objects.lock(scope.transaction, function.key)
+    for each in list(objects.all(scope.transaction)):
+        if not isinstance(each, PostgresTrigger) or each.function_key != function.key:
+            continue
+        if not node.cascades:
+            message = f"cannot drop function {function.name}() because other objects depend on it"
+            detail = f"Trigger {each.key} calls it."
+            hint = "Use DROP ... CASCADE to drop the dependent objects too."
+            raise SqlError(3729, message, sqlstate="2BP01", detail=detail, hint=hint)
+        locked_table(each.definition.table, scope, 3701)
+        objects.lock(scope.transaction, each.key)
+        remove_object(each, scope)
+        notice = SqlWarning(f"drop cascades to trigger {each.key}", "00000", level="NOTICE")
+        scope.session.warn(notice)
+    remove_object(function, scope)
 
 
 def _define(function: UserFunction, node: Definition, scope: Scope) -> None:

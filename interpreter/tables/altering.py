@@ -55,8 +55,10 @@ def _successor(old: Table, scope: Scope) -> Table:
     return table
 
 
-def truncate(old: Table, scope: Scope) -> None:
-    _successor(old, scope).storage = new_storage(old.shape)
+def truncate(old: Table, scope: Scope, *, restarts: bool) -> None:
+    empty = new_storage(old.shape)
+    kept = empty if restarts else empty._replace(identity=old.storage.identity)
+    _successor(old, scope).storage = kept
 
 
 class Alteration:

@@ -105,12 +105,12 @@ def _plan(
             changes.append(RowChange(read[-1], old, new_row(frame, old)))
         firing = Firing(event, changes, positions)
         if not clauses:
-            target.writer.apply(frame, storage, firing, None)
-            return len(changes)
-        outputs = OutputRun(clauses, lambda number: plan.restore(frame, matches[number].saved))
-        target.writer.apply(frame, storage, firing, outputs.report)
+            return target.writer.apply(frame, storage, firing, None)
+        joined = {read[-1]: saved for read, saved in matches}
+        outputs = OutputRun(clauses, lambda row: plan.restore(frame, joined[row]))
+        count = target.writer.apply(frame, storage, firing, outputs.report)
         outputs.show(frame)
-        return len(changes)
+        return count
 
     return run
 

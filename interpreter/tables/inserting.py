@@ -1,13 +1,14 @@
 """Turns the values that a statement gives into whole rows, and inserts them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from dialogsql.engine.errors import SqlError, limit_exceeded
 from dialogsql.engine.tables import Counter, Values
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.expressions.compiler import compile_expression, located
+from dialogsql.interpreter.expressions.rows import spread
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.names import find_object, hint_for
 from dialogsql.interpreter.output import Row
@@ -20,6 +21,9 @@ from dialogsql.interpreter.tables.triggers import Firing, RowChange
 from dialogsql.interpreter.tables.writing import Report
 from dialogsql.interpreter.values.compiled import Evaluate
 from dialogsql.interpreter.values.types import Family, SqlType, Value
+
+if TYPE_CHECKING:
+    from dialogsql.interpreter.tables.upserting import Upsert
 
 DEFAULT: Final = object()  # stands in a row for the word DEFAULT
 
@@ -46,9 +50,13 @@ class Inserter:
             if default is not None and position not in self.positions
         ]
         self._most_rows = most_rows(len(self._columns))
+        self.upsert: Upsert | None = None
 
     def values_row(self, row: Sequence[nodes.Expression], scope: Scope) -> list[Evaluate]:
         """Compile one row of VALUES."""
+        row = spread(row, scope)
+        if self._target.stored.shape.is_postgres and not self._has_list:
+            row += [nodes.Default(self._node.span)] * (len(self.positions) - len(row))
         self._check_count(len(row), 109, 110)
         evaluators: list[Evaluate] = []
         for node, position in zip(row, self.positions, strict=True):
@@ -79,16 +87,27 @@ class Inserter:
         storage = self._target.stored.storage(frame)
         writer.open(storage)
         counter = None if writer.is_replaced("INSERT") else storage.identity
-        changes = [RowChange(None, None, self._whole_row(frame, row, counter)) for row in rows]
-        if len(storage.store.rows) + len(changes) > self._most_rows:
-            what = f'the number of rows in table "{writer.shape.name}"'
+        if counter is not None and self._identity is not None:
+            report = _noting_identity(self._identity, report)
+        changes = (RowChange(None, None, self._whole_row(frame, row, counter)) for row in rows)
+        columns = range(len(self._columns))
+        if self.upsert is None and (writer.postgres is None or counter is None):
+            firing = Firing("INSERT", list(changes), columns)
+            self._check_size(len(storage.store.rows) + len(firing.changes))
+            return writer.apply(frame, storage, firing, report)
+        # A row that fails leaves the serial numbers of the rows after it unused.
+        events: dict[str, Collection[int]] = {"INSERT": columns}
+        if self.upsert is not None and self.upsert.update is not None:
+            events["UPDATE"] = self.upsert.update.positions
+        resolve = self.upsert.resolve if self.upsert else None
+        count = writer.apply_each(frame, storage, changes, events, report, None, resolve)
+        self._check_size(len(storage.store.rows))
+        return count
+
+    def _check_size(self, rows: int) -> None:
+        if rows > self._most_rows:
+            what = f'the number of rows in table "{self._target.writer.shape.name}"'
             raise limit_exceeded(what, f"{self._most_rows:,}", 1105)
-        if changes and counter is not None and self._identity is not None:
-            last = changes[-1].new
-            assert last is not None
-            report = _noting_identity(last[self._identity], report)
-        writer.apply(frame, storage, Firing("INSERT", changes, range(len(self._columns))), report)
-        return len(changes)
 
     def _whole_row(self, frame: Frame, given: Row, counter: Counter | None) -> Values:
         values: list[Value] = [None] * len(self._columns)
@@ -153,13 +172,14 @@ class Inserter:
             raise compile_error(self._node, 273, message, "428C9", "Leave it out, or give DEFAULT.")
 
 
-def _noting_identity(identity: Value, report: Report | None) -> Report:
+def _noting_identity(position: int, report: Report | None) -> Report:
     """Set SCOPE_IDENTITY() once the rows are in, and before a trigger can change @@IDENTITY."""
 
     def note(frame: Frame, changes: Sequence[RowChange]) -> None:
         if report is not None:
             report(frame, changes)
-        frame.last_identity = frame.session.last_identity = Decimal(identity)
+        if changes and (last := changes[-1].new):
+            frame.last_identity = frame.session.last_identity = Decimal(last[position])
 
     return note
 

@@ -13,8 +13,8 @@ from dialogsql.interpreter.tables.inserting import compile_inserter
 from dialogsql.interpreter.tables.targets import Target
 from dialogsql.interpreter.tables.triggers import RowChange
 
-# Puts back the rows of FROM that went with the change of this number.
-Restore = Callable[[int], None]
+# Puts back the rows of FROM that went with the change of this stored row.
+Restore = Callable[[object], None]
 
 
 class OutputClause:
@@ -22,16 +22,20 @@ class OutputClause:
         self._target = target
         inner = QueryScope(scope)
         columns = target.stored_columns
-        self._new_slot = self._old_slot = None
+        self._new_slot = self._old_slot = self._own_slot = None
+        self._no_row = (None,) * len(target.stored.shape.columns)
         if node.returning:
-            slot = inner.add_source(target.name, columns).slot
-            self._new_slot, self._old_slot = (None, slot) if event == "DELETE" else (slot, None)
+            self._own_slot = inner.add_source(target.name, columns).slot
+            if ":new" not in scope.variables:  # in a trigger, these two are its own rows
+                self._old_slot = inner.add_source("old", columns, qualified_only=True).slot
+                self._new_slot = inner.add_source("new", columns, qualified_only=True).slot
         else:
             if event != "INSERT":
                 self._old_slot = inner.add_source("deleted", columns, qualified_only=True).slot
             if event != "DELETE":
                 self._new_slot = inner.add_source("inserted", columns, qualified_only=True).slot
         self._list = compile_select_list(node.items, inner)
+        self.columns = self._list.columns
         self._insert = None
         if node.into is not None:
             types = [column.type for column in self._list.columns]
@@ -44,12 +48,13 @@ class OutputClause:
         self, frame: Frame, changes: Sequence[RowChange], restore: Restore | None
     ) -> ResultSet | None:
         rows: list[Row] = []
-        for number, (_, old, new) in enumerate(changes):
+        for row, old, new in changes:
             if restore is not None:
-                restore(number)
-            for slot, values in ((self._old_slot, old), (self._new_slot, new)):
-                if slot is not None and values is not None:
-                    frame.rows[slot] = self._target.as_seen(values)
+                restore(row)
+            versions = (self._old_slot, old), (self._new_slot, new), (self._own_slot, new or old)
+            for slot, values in versions:
+                if slot is not None:
+                    frame.rows[slot] = self._target.as_seen(values or self._no_row)
             rows.append(self._list.row(frame))
         if self._insert is not None:
             self._insert(frame, rows)

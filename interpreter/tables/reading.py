@@ -144,6 +144,8 @@ def find_stored(name: nodes.Name | nodes.Variable, scope: Scope) -> Stored | Non
     if isinstance(scope.routine, Trigger) and key in ("inserted", "deleted"):
         shape = scope.routine.table(scope.transaction).shape.without_keys()
         return Stored(shape, lambda frame: storage_of(key, shape, frame))
+    if f":{key}" in scope.table_variables:  # a transition table of a PostgreSQL trigger
+        return _table_variable(nodes.Variable(name.span, key, f":{key}"), scope)
     table = find_object(name, scope)
     if not isinstance(table, Table):
         return None

@@ -112,7 +112,7 @@ class RowRules:
         if column.default is not None:
             value = RowExpressions(self.shape.name, [], self._scope).value(column.default)
             return self.assigned(value, position)
-        if column.type == TIMESTAMP and not column.nullable:
+        if column.type == TIMESTAMP and not column.nullable and not self.shape.is_postgres:
             # To T-SQL this is a row version, which an INSERT leaves out.
             now = SCALARS.find("SYSDATETIME")
             assert now is not None

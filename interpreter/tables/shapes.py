@@ -38,6 +38,8 @@ _SERIALS = {
     "serial8": BIGINT,
     "smallserial": SMALLINT,
 }
+# A column of one of these types marks a table as PostgreSQL's.
+_POSTGRES_TYPES = ("text", "boolean", "uuid", "jsonb", "timestamptz", "bytea", "interval")
 
 
 class ResolvedType(nodes.TypeName):
@@ -87,6 +89,9 @@ class Shape:
         self.disabled = disabled  # the lower-case names of constraints under NOCHECK
         self.columns = [_column(column, scope) for column in definition.columns]
         self._positions = {column.name.lower(): place for place, column in enumerate(self.columns)}
+        self.is_postgres = any(
+            column.is_serial or column.type.name in _POSTGRES_TYPES for column in self.columns
+        )
         self._check_columns()
         self._add_defaults()
         self._add_computed_types(scope)
@@ -213,6 +218,8 @@ class Shape:
         of_values, of_row = _key_functions(
             positions, [self.columns[place].type for place in positions]
         )
+        if self.is_postgres and is_unique and kind != "PRIMARY KEY":
+            of_row = _unless_null(of_row, positions)
         name = node.name or default_name(self.name, node)
         return Key(name, kind, positions, is_unique, None, of_values, of_row)
 
@@ -247,6 +254,11 @@ def _key_functions(
         return tuple([each(value) for each, value in zip(folds, values, strict=True)])
 
     return of_values, lambda row: of_values([row[position] for position in positions])
+
+
+def _unless_null(of_row: KeyOf, positions: tuple[int, ...]) -> KeyOf:
+    """In PostgreSQL no NULL equals another, so a unique key leaves such rows out."""
+    return lambda row: UNLISTED if any(row[each] is None for each in positions) else of_row(row)
 
 
 def _itself(value: Value) -> Value:

@@ -153,7 +153,9 @@ def _refuse_read_only(node: nodes.NamedTable, stored: Stored, scope: Scope) -> N
     if stored.table is not None:
         return
     if not stored.name.startswith("@"):
-        raise compile_error(node, 286, "inserted and deleted cannot be changed", "42809")
+        raise compile_error(
+            node, 286, f'"{node.name}" shows a trigger its rows, and cannot be changed', "42809"
+        )
     for parameter in scope.routine.parameters if isinstance(scope.routine, Routine) else ():
         is_parameter = isinstance(parameter, nodes.ParameterDefinition)
         if is_parameter and parameter.variable.key == stored.name.lower():

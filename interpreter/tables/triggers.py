@@ -4,7 +4,7 @@ A trigger decides for itself what to do with that. T-SQL's runs once, with the r
 and `deleted`, inside the statement's transaction and with XACT_ABORT on.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from dialogsql.engine.errors import Aborts, SqlError
@@ -12,6 +12,7 @@ from dialogsql.engine.tables import Counter, Row, RowStore, Values
 from dialogsql.engine.transactions import Transaction
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.names import folded
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.routines import Routine, body_of, call
 from dialogsql.interpreter.scopes import Scope
@@ -20,6 +21,9 @@ from dialogsql.interpreter.tables.catalog import Storage, Table
 from dialogsql.interpreter.values.compiled import Compiled
 from dialogsql.interpreter.values.types import BOOLEAN
 
+# The events of a statement, each with the columns that it gives values to. An upsert has two.
+Events = Mapping[str, Collection[int]]
+
 UPDATED_COLUMNS = "updated columns"  # a key of `Frame.values` that no variable can have
 
 
@@ -27,6 +31,10 @@ class RowChange(NamedTuple):
     row: Row | None  # None until an inserted row is stored
     old: Values | None
     new: Values | None
+
+    @property
+    def event(self) -> str:
+        return "INSERT" if self.old is None else "DELETE" if self.new is None else "UPDATE"
 
 
 class Firing(NamedTuple):
@@ -41,7 +49,7 @@ class Trigger(Routine):
     noun = "trigger"
 
     table_key: str
-    timing: str  # AFTER or INSTEAD OF
+    timing: str  # AFTER or INSTEAD OF; or PostgreSQL's BEFORE
     events: frozenset[str]
     is_enabled = True
 
@@ -60,8 +68,8 @@ class Trigger(Routine):
     def fire(self, firing: Firing, session: Session) -> None:
         body = body_of(self, session)
         frame = body.new_frame()
-        frame.tables["inserted"] = _holding("inserted", [each.new for each in firing.changes])
-        frame.tables["deleted"] = _holding("deleted", [each.old for each in firing.changes])
+        frame.tables["inserted"] = holding("inserted", [each.new for each in firing.changes])
+        frame.tables["deleted"] = holding("deleted", [each.old for each in firing.changes])
         frame.values[UPDATED_COLUMNS] = firing.columns
         options = session.options
         number = session.transaction.number
@@ -85,7 +93,23 @@ class Trigger(Routine):
             raise SqlError(3609, message, sqlstate="40000", aborts=Aborts.BATCH)
 
 
-def _holding(name: str, rows: list[Values | None]) -> Storage:
+class PostgresTrigger(Trigger):
+    """Calls a function: see `plpgsql.triggers`. Its name is its own only on its table."""
+
+    definition: nodes.CreatePostgresTrigger
+
+    def __init__(self, node: nodes.CreatePostgresTrigger, table: Table, function_key: str) -> None:
+        super().__init__(table.database, table.schema, folded(node.name))
+        self.key = f"{self.name} on {table.key}"
+        self.definition = node
+        self.parent_id = table.object_id
+        self.table_key = table.key
+        self.timing = node.timing
+        self.events = node.events
+        self.function_key = function_key
+
+
+def holding(name: str, rows: list[Values | None]) -> Storage:
     store = RowStore(name)
     store.load(values for values in rows if values is not None)
     return Storage(store, Counter(1, 1))

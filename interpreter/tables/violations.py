@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dialogsql.engine.errors import SqlError
+from dialogsql.engine.errors import UNNUMBERED, SqlError
 from dialogsql.engine.tables import DuplicateKeyError, Values
 from dialogsql.interpreter.tables.shapes import Key, Shape, TableColumn
 from dialogsql.interpreter.values.display import displayer
@@ -72,3 +72,15 @@ def still_referenced(parent: Shape, key: Key, row: Values, name: str, child: str
     message = f'a change to table "{parent.name}" violates foreign key constraint "{name}"'
     detail = f'{_key_text(parent, key, row)} is still referenced from table "{child}".'
     return SqlError(547, message, sqlstate="23503", detail=detail, state=0)
+
+
+def changed_twice() -> SqlError:
+    message = "ON CONFLICT DO UPDATE command cannot affect row a second time"
+    hint = "Make sure that no two of the new rows have the same key."
+    return SqlError(UNNUMBERED, message, sqlstate="21000", hint=hint)
+
+
+def changed_by_trigger(shape: Shape) -> SqlError:
+    message = f'a BEFORE trigger changed a row of "{shape.name}" that this statement is to change'
+    hint = "Change the row through NEW, and other rows in an AFTER trigger."
+    return SqlError(UNNUMBERED, message, sqlstate="27000", hint=hint)

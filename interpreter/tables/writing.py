@@ -1,12 +1,13 @@
 """The one path by which rows change, whatever statement asked.
 
 The statement has found and locked its rows, and worked out their new values. From there the order
-is fixed: an INSTEAD OF trigger, or else row rules, the writes, unique keys, foreign keys with
-their actions, OUTPUT, and AFTER triggers. An error anywhere fails the whole statement.
+is fixed: an INSTEAD OF trigger, or else BEFORE triggers, row rules, the writes, unique keys,
+foreign keys with their actions, OUTPUT, and AFTER triggers. An error fails the whole statement.
 """
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from dialogsql.engine.tables import DuplicateKeyError, RetiredError, RowStore, Values
 from dialogsql.engine.transactions import Transaction
@@ -19,13 +20,30 @@ from dialogsql.interpreter.tables.foreign_keys import Link, links_from, links_to
 from dialogsql.interpreter.tables.reading import Stored
 from dialogsql.interpreter.tables.row_rules import RowRules
 from dialogsql.interpreter.tables.shapes import Shape
-from dialogsql.interpreter.tables.triggers import Firing, RowChange, Trigger, triggers_of
-from dialogsql.interpreter.tables.violations import duplicate_key, still_referenced
+from dialogsql.interpreter.tables.triggers import (
+    Events,
+    Firing,
+    PostgresTrigger,
+    RowChange,
+    Trigger,
+    triggers_of,
+)
+from dialogsql.interpreter.tables.violations import (
+    changed_by_trigger,
+    changed_twice,
+    duplicate_key,
+    still_referenced,
+)
+
+if TYPE_CHECKING:
+    from dialogsql.interpreter.plpgsql.triggers import TableTriggers
 
 T = TypeVar("T")
 
 # Shows the changes to OUTPUT clauses.
 Report = Callable[[Frame, Sequence[RowChange]], None]
+# PostgreSQL's AFTER triggers, which wait until every foreign key has done its work.
+Later = list[Callable[[], None]]
 
 
 class Writer:
@@ -40,11 +58,17 @@ class Writer:
         self._parents: list[Link] = []
         self._children: list[Link] = []
         self._triggers: list[Trigger] = []
+        self.postgres: TableTriggers | None = None
         if table is not None and not table.is_temporary:
             transaction = scope.transaction
             self._parents = [each for each in links_from(table, transaction) if each.is_enforced]
             self._children = [each for each in links_to(table, transaction) if each.is_enforced]
-            self._triggers = [each for each in triggers_of(table, transaction) if each.is_enabled]
+            enabled = [each for each in triggers_of(table, transaction) if each.is_enabled]
+            self._triggers = [each for each in enabled if not isinstance(each, PostgresTrigger)]
+            if of_postgres := [each for each in enabled if isinstance(each, PostgresTrigger)]:
+                from dialogsql.interpreter.plpgsql import triggers
+
+                self.postgres = triggers.TableTriggers(of_postgres, table, self.session)
 
     def open(self, storage: Storage) -> Transaction:
         """Comes first in a statement. Gives the transaction that its locks and changes go in."""
@@ -69,25 +93,98 @@ class Writer:
     def is_replaced(self, event: str) -> bool:
         return bool(self._triggers and self.triggers("INSTEAD OF", event))
 
-    def apply(self, frame: Frame, storage: Storage, firing: Firing, report: Report | None) -> None:
-        is_replaced = self.is_replaced(firing.event)
-        transaction = storage.private or self.session.transaction
-        try:
-            if not is_replaced:
-                self._write(storage.store, transaction, firing.changes)
-                if self._parents or self._children:
-                    self._keep_references(frame, firing.changes)
+    def apply(
+        self,
+        frame: Frame,
+        storage: Storage,
+        firing: Firing,
+        report: Report | None,
+        later: Later | None = None,
+    ) -> int:
+        """Gives the number of rows. `later` is that of the change whose foreign key led here."""
+        event, changes, columns = firing
+        if self.is_replaced(event):
             if report is not None:
-                report(frame, firing.changes)
+                report(frame, changes)
+            for trigger in self.triggers("INSTEAD OF", event):
+                trigger.fire(firing, self.session)
+            return len(changes)
+        if self.postgres is not None:
+            if self.postgres.has_before_row:
+                return self.apply_each(frame, storage, changes, {event: columns}, report, later)
+            self.postgres.before_statement({event: columns})
+        try:
+            self._write(storage.store, storage.private or self.session.transaction, changes)
+            self._finish(frame, changes, {event: columns}, report, later)
         except BaseException:
             if storage.private is not None:
                 storage.private.rollback()
             raise
         if storage.private is not None:
             storage.private.commit()
-        if self._triggers:
-            for trigger in self.triggers("INSTEAD OF" if is_replaced else "AFTER", firing.event):
+        return len(changes)
+
+    def apply_each(
+        self,
+        frame: Frame,
+        storage: Storage,
+        changes: Iterable[RowChange],
+        events: Events,
+        report: Report | None,
+        later: Later | None = None,
+        resolve: Callable[[Frame, RowChange], RowChange | None] | None = None,
+    ) -> int:
+        """Write each row before looking at the next, as BEFORE triggers and ON CONFLICT need."""
+        if self.postgres is not None:
+            self.postgres.before_statement(events)
+        done: list[RowChange] = []
+        written: set[int] = set()
+        for proposed in changes:
+            change = self._before_row(proposed, events)
+            if change is not None and resolve is not None:
+                change = resolve(frame, change)
+                if change is not None and change.row is not None:
+                    if id(change.old) in written:
+                        raise changed_twice()
+                    change = self._before_row(change, events)
+            if change is not None:
+                self._write(storage.store, self.session.transaction, [change])
+                done.append(change)
+                written.add(id(change.new))
+        self._finish(frame, done, events, report, later)
+        return len(done)
+
+    def _before_row(self, change: RowChange, events: Events) -> RowChange | None:
+        if self.postgres is None or (left := self.postgres.before_row(change, events)) is None:
+            return None if self.postgres else change
+        if change.row is not None and change.row.pending is not change.old:
+            raise changed_by_trigger(self.shape)
+        if left.new is None:
+            return left
+        return left._replace(new=self.rules.recomputed(list(left.new)))
+
+    def _finish(
+        self,
+        frame: Frame,
+        changes: Sequence[RowChange],
+        events: Events,
+        report: Report | None,
+        later: Later | None,
+    ) -> None:
+        waiting: Later = [] if later is None else later
+        if self.postgres is not None:
+            waiting.append(partial(self.postgres.after, changes, events))
+        if self._parents or self._children:
+            self._keep_references(frame, changes, waiting)
+        if report is not None:
+            report(frame, changes)
+        for event, columns in events.items() if self._triggers else ():
+            firing = Firing(event, [each for each in changes if each.event == event], columns)
+            for trigger in self.triggers("AFTER", event):
                 trigger.fire(firing, self.session)
+        if later is None:
+            for fire in waiting:
+                fire()
 
     def _write(
         self, store: RowStore, transaction: Transaction, changes: Sequence[RowChange]
@@ -108,9 +205,9 @@ class Writer:
         except DuplicateKeyError as cause:
             raise duplicate_key(self.shape, cause) from None
 
-    def _keep_references(self, frame: Frame, changes: Sequence[RowChange]) -> None:
+    def _keep_references(self, frame: Frame, changes: Sequence[RowChange], later: Later) -> None:
         for link in self._children:
-            self._follow(frame, link, changes)
+            self._follow(frame, link, changes, later)
         for link in self._parents:
             key_of = link.child.key.of_row
             for row, old, new in changes:
@@ -120,7 +217,7 @@ class Writer:
                     if latest is not None:
                         link.require_parent(self.session.transaction, latest)
 
-    def _follow(self, frame: Frame, link: Link, changes: Sequence[RowChange]) -> None:
+    def _follow(self, frame: Frame, link: Link, changes: Sequence[RowChange], later: Later) -> None:
         """Do what the foreign key says about the children of keys that these changes took away."""
         key_of = link.parent.key.of_row
         moved = [
@@ -137,7 +234,7 @@ class Writer:
         is_delete = moved[0][1] is None
         action = link.constraint.on_delete if is_delete else link.constraint.on_update
         if action in ("CASCADE", "SET NULL", "SET DEFAULT"):
-            self._act_on_children(frame, link, action, moved)
+            self._act_on_children(frame, link, action, moved, later)
         for old, _ in moved:
             values = link.parent.key_values(old)
             if link.child.settled_rows(transaction, values) and not link.parent.settled_rows(
@@ -147,7 +244,12 @@ class Writer:
                 raise still_referenced(self.shape, link.parent.key, old, name, child)
 
     def _act_on_children(
-        self, frame: Frame, link: Link, action: str, moved: list[tuple[Values, Values | None]]
+        self,
+        frame: Frame,
+        link: Link,
+        action: str,
+        moved: list[tuple[Values, Values | None]],
+        later: Later,
     ) -> None:
         child = link.child.table
         writer = table_writer(child, self.session)
@@ -176,7 +278,7 @@ class Writer:
             firing = (
                 Firing("DELETE", changes, ()) if is_delete else Firing("UPDATE", changes, positions)
             )
-            writer.apply(frame, child.storage, firing, None)
+            writer.apply(frame, child.storage, firing, None, later)
 
 
 def table_writer(table: Table, session: Session) -> Writer:

@@ -7,11 +7,14 @@ silently, except on its way into a column.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache, partial
 
 from dialogsql.engine.errors import SqlError
+from dialogsql.interpreter.values import numbers
 from dialogsql.interpreter.values.compiled import Compiled, Rules, Warn, apply
 from dialogsql.interpreter.values.conversion_table import Request, Step, find_route
+from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import excerpt, overflow, type_error
 from dialogsql.interpreter.values.types import (
     BYTEA,
@@ -49,6 +52,25 @@ def converter(
 ) -> Step | None:
     """A function that converts one value, or None if there is nothing to do."""
     return _passing_null(_step(Request(source, target, style, warn), explicit))
+
+
+def postgres_converter(source: SqlType, target: SqlType) -> Step | None:
+    """PostgreSQL's cast: it rounds to a whole number, and goes by way of text if it must."""
+    if target.family is Family.INTEGER and source.family in (Family.DECIMAL, Family.FLOAT):
+        fit = numbers.fitter(target)
+        is_float = source.family is Family.FLOAT
+        nearest = round if is_float else partial(Decimal.to_integral_value, rounding=ROUND_HALF_UP)
+        return _passing_null(lambda number: fit(nearest(number)))
+    if source.family is Family.NULL or find_route(source, target):
+        return converter(source, target, explicit=True)
+    write = displayer(source)
+    read = converter(TEXT, target, explicit=True) or str
+    return _passing_null(lambda value: read(write(value)))
+
+
+def rounded(operand: Compiled, target: SqlType) -> Compiled:
+    """`number::int`"""
+    return _applied(postgres_converter(operand.type, target), target, operand)
 
 
 def column_converter(

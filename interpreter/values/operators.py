@@ -8,7 +8,13 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from dialogsql.interpreter.values import arithmetic, datetimes, json_operators, numbers
+from dialogsql.interpreter.values import (
+    arithmetic,
+    datetimes,
+    json_operators,
+    numbers,
+    regular_expressions,
+)
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, constant
 from dialogsql.interpreter.values.conversions import as_text, convert
 from dialogsql.interpreter.values.failures import (
@@ -41,14 +47,15 @@ if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame
 
 _BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
+_OF_BOTH_DIALECTS = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 _LINKS_PER_STAGE = 32
 
 
 def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled:
     if symbol == "||":
         return _pipes(left, right, rules)
-    if symbol in ("->", "->>"):
-        return json_operators.member(left, right, rules, as_text=symbol == "->>")
+    if symbol not in _OF_BOTH_DIALECTS:
+        return _of_postgres(symbol, left, right, rules)
     if symbol == "-" and left.type == JSONB:
         return json_operators.without(left, right, rules)
     winner = higher_type(left.type, right.type)
@@ -70,6 +77,21 @@ def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compil
     message = f"operator {symbol} does not apply to {left.type.name} and {right.type.name}"
     hint = "Use DATEADD or DATEDIFF." if is_time else "CAST the operands to a type that it takes."
     raise type_error(number, message, hint)
+
+
+def _of_postgres(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled:
+    match symbol:
+        case "->" | "->>":
+            return json_operators.member(left, right, rules, as_text=symbol == "->>")
+        case "#>" | "#>>":
+            return json_operators.at_path(left, right, rules, as_text=symbol == "#>>")
+        case "?":
+            return json_operators.has_key(left, right, rules)
+        case "@>":
+            return json_operators.contains(left, right, rules)
+        case "<@":
+            return json_operators.contains(right, left, rules)
+    return regular_expressions.match(symbol, left, right, rules)
 
 
 def chain(first: Compiled, links: Sequence[tuple[str, Compiled]], rules: Rules) -> Compiled:

@@ -142,6 +142,14 @@ def record(fields: Iterable[tuple[str, SqlType]]) -> SqlType:
     return SqlType("record", Family.RECORD, fields=tuple(fields))
 
 
+def compared_exactly(value_type: SqlType) -> SqlType:
+    """The type as PL/pgSQL sees it, where case counts in every string."""
+    if value_type.family is not Family.STRING or value_type.collation is not Collation.DEFAULT:
+        return value_type
+    collation = Collation.BINARY if value_type.is_padded else Collation.EXACT
+    return replace(value_type, collation=collation)
+
+
 def binary_collated(string_type: SqlType) -> SqlType:
     """The type of a column that names a message type, a contract or a service."""
     return replace(string_type, collation=Collation.BINARY)
@@ -256,6 +264,8 @@ _SYNONYMS = {
     "national text": "ntext",
     "binary varying": "varbinary",
     "name": "text",
+    "regclass": "text",
+    "oid": "bigint",
     "time without time zone": "time",
     "timestamp without time zone": "timestamp",
     "timestamp with time zone": "timestamptz",

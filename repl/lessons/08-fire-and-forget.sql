@@ -18,8 +18,8 @@ SEND ON CONVERSATION @shop ('order 1');
 END CONVERSATION @shop;
 COMMIT;
 
--- The order is gone, and nothing says so. The broker did send an Error,
--- but to a side that had ended, where nothing can be received.
+-- The order is gone. Those hints are dialogsql's own: on SQL Server nothing says so.
+-- The broker did send an Error, but to a side that had ended, where nothing can be received.
 SELECT (SELECT COUNT(*) FROM warehouse_q) AS delivered,
        (SELECT COUNT(*) FROM sys.transmission_queue) AS held,
        (SELECT COUNT(*) FROM shop_q) AS errors,

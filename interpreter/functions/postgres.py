@@ -1,0 +1,138 @@
+"""PostgreSQL's functions that triggers, and the scripts around them, tend to call."""
+
+import re
+from datetime import UTC, timedelta
+from typing import TYPE_CHECKING
+
+from dialogsql.engine.clock import SECOND
+from dialogsql.engine.errors import unsupported
+from dialogsql.engine.scheduler import Wait
+from dialogsql.interpreter.functions.formatting import quote_literal
+from dialogsql.interpreter.functions.registry import SCALARS, call_with_nulls, scalar
+from dialogsql.interpreter.postgres_settings import change_setting
+from dialogsql.interpreter.values import regular_expressions
+from dialogsql.interpreter.values.compiled import Compiled, Rules, apply
+from dialogsql.interpreter.values.conversions import convert
+from dialogsql.interpreter.values.datetimes import as_utc
+from dialogsql.interpreter.values.failures import bounded, date_overflow, excerpt
+from dialogsql.interpreter.values.types import (
+    BOOLEAN,
+    DATETIMEOFFSET,
+    FLOAT,
+    INT,
+    INTERVAL,
+    TEXT,
+    TIMESTAMP,
+    TIMESTAMPTZ,
+    VOID,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from dialogsql.interpreter.frames import Frame
+
+_LONGEST_SLEEP = 366 * 24 * 60 * 60
+
+
+@scalar("pg_trigger_depth", returns=INT, needs_frame=True, help="How many triggers are running.")
+def pg_trigger_depth(frame: "Frame") -> int:
+    return sum(":tg_op" in each.values for each in frame.session.calls)
+
+
+@scalar("current_schema", returns=TEXT, help="public")
+def current_schema() -> str:
+    return "public"
+
+
+@scalar(
+    "set_config",
+    TEXT,
+    TEXT,
+    BOOLEAN,
+    returns=TEXT,
+    needs_frame=True,
+    help="Changes a setting, as SET does.",
+)
+def set_config(frame: "Frame", name: str, value: str, is_local: bool) -> str:
+    session = frame.session
+    if is_local:
+        before = session.settings.get(name.lower(), "" if "." in name else "default")
+        session.transaction.after_end.append(lambda: change_setting(session, name, before))
+    change_setting(session, name, value)
+    return value
+
+
+@scalar("pg_sleep", FLOAT, returns=VOID, needs_frame=True, help="Waits for this many seconds.")
+def pg_sleep(frame: "Frame", seconds: float) -> str:
+    engine = frame.session.engine
+    deadline = engine.clock.now() + int(min(max(seconds, 0), _LONGEST_SLEEP) * SECOND)
+    engine.scheduler.block(Wait("pg_sleep to end", deadline=deadline))
+    return ""
+
+
+@SCALARS.define("timezone", help="moment AT TIME ZONE zone. The zone must be UTC.")
+def timezone(rules: Rules, zone: Compiled, moment: Compiled) -> Compiled:
+    """PostgreSQL takes the zone off a moment that has one. SQL Server keeps it."""
+    result_type = {"timestamptz": TIMESTAMP, "timestamp": TIMESTAMPTZ}.get(
+        moment.type.name, DATETIMEOFFSET
+    )
+
+    def shifted(name: str, value: Value) -> Value:
+        if name.upper() not in ("UTC", "GMT", "ETC/UTC"):
+            raise unsupported(f"AT TIME ZONE {excerpt(name)}", "The only zone here is UTC.")
+        return as_utc(value) if result_type is TIMESTAMP else as_utc(value).replace(tzinfo=UTC)
+
+    zoned = convert(moment, DATETIMEOFFSET, rules)
+    return apply(shifted, result_type, convert(zone, TEXT, rules), zoned)
+
+
+@scalar("make_interval", *[INT] * 6, FLOAT, returns=INTERVAL, help="An interval, as in days => 2.")
+def make_interval(
+    years: int = 0,
+    months: int = 0,
+    weeks: int = 0,
+    days: int = 0,
+    hours: int = 0,
+    mins: int = 0,
+    secs: float = 0,
+) -> timedelta:
+    if years or months:
+        raise unsupported("an interval of months or years", "Use DATEADD.")
+    try:
+        return timedelta(weeks=weeks, days=days, hours=hours, minutes=mins, seconds=secs)
+    except OverflowError:
+        raise date_overflow(INTERVAL) from None
+
+
+@scalar("position", TEXT, TEXT, returns=INT, help="position(sought IN text): from 1, or 0.")
+def position(sought: str, text: str) -> int:
+    return text.find(sought) + 1
+
+
+@scalar("starts_with", TEXT, TEXT, returns=BOOLEAN, help="Whether the text begins so.")
+def starts_with(text: str, prefix: str) -> bool:
+    return text.startswith(prefix)
+
+
+@scalar("initcap", TEXT, returns=TEXT, help="With a capital at the start of each word only.")
+def initcap(text: str) -> str:
+    return re.sub(r"[^\W_]+", lambda word: word[0].capitalize(), text)
+
+
+@SCALARS.define("quote_nullable", help="As quote_literal, but NULL becomes the word NULL.")
+def quote_nullable(rules: Rules, value: Compiled) -> Compiled:
+    return call_with_nulls(lambda quoted: quoted or "NULL", TEXT, quote_literal(rules, value))
+
+
+@scalar("regexp_replace", TEXT, returns=TEXT, help="Replaces the first match, or with 'g' all.")
+def regexp_replace(text: str, pattern: str, replacement: str, flags: str = "") -> str:
+    if others := set(flags) - set("gi"):
+        raise unsupported(f"the regular expression flag {excerpt(min(others))}")
+    matcher = regular_expressions.compiled(pattern, ignores_case="i" in flags)
+
+    def replaced(match: re.Match[str]) -> str:
+        groups = dict(enumerate((match[0], *match.groups(""))))
+        parts = {"\\": "\\", "&": match[0]} | {str(n): groups.get(n, "") for n in range(1, 10)}
+        return re.sub(r"\\([1-9&\\])", lambda mark: parts[mark[1]], replacement)
+
+    return bounded(matcher.sub(replaced, text, count=0 if "g" in flags else 1))

@@ -1,0 +1,136 @@
+"""What CREATE FUNCTION, CREATE TRIGGER and DO do, in PostgreSQL's forms."""
+
+from dialogsql.engine.errors import UNNUMBERED, SqlError, unsupported
+from dialogsql.grammar import nodes
+from dialogsql.interpreter.names import define_object, find_object, folded, home_of
+from dialogsql.interpreter.places import at
+from dialogsql.interpreter.plpgsql.calls import function_scope, parameter_names
+from dialogsql.interpreter.plpgsql.checks import checked_body
+from dialogsql.interpreter.plpgsql.running import compile_runnable
+from dialogsql.interpreter.plpgsql.statements import steps
+from dialogsql.interpreter.plpgsql.triggers import TRIGGER_VARIABLES, compile_when
+from dialogsql.interpreter.plpgsql.variables import UNSHAPED, declared_type
+from dialogsql.interpreter.queries.objects import PostgresFunction, find_postgres_function
+from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.tables.altering import locked_table
+from dialogsql.interpreter.tables.catalog import Table
+from dialogsql.interpreter.tables.shapes import bad_definition
+from dialogsql.interpreter.tables.triggers import PostgresTrigger
+from dialogsql.interpreter.values.types import VOID, SqlType
+
+
+def do(node: nodes.Do, scope: Scope) -> None:
+    block = checked_body(node.body, (), gives_value=False)
+    runnable = compile_runnable(block, Scope(scope.session), VOID)
+    runnable.run(runnable.new_frame())
+
+
+def create_function(node: nodes.CreatePostgresFunction, scope: Scope) -> None:
+    function = PostgresFunction(*home_of(node.name, scope))
+    function.definition = node
+    given = parameter_names(node)
+    if function.is_for_triggers:
+        if node.parameters:
+            message = "trigger functions cannot have declared arguments"
+            raise _invalid(node.parameters[0], message, "42P13", "Read them from TG_ARGV.")
+        given = [*TRIGGER_VARIABLES, "old", "new"]
+    elif declared_type(node.returns, scope) is UNSHAPED:
+        raise at(node.returns.span, unsupported("a function that returns record"))
+    function.block = checked_body(node.body, given, gives_value=node.returns.name != "void")
+    inner = function_scope(function, scope)
+    if not function.is_for_triggers:
+        steps(function.block, inner)  # to check the types of its variables
+    existing = function.database.objects.lock(scope.transaction, function.key)
+    if isinstance(existing, PostgresFunction):
+        _check_replacement(existing, function, scope)
+    define_object(function, "CREATE OR ALTER", scope)
+
+
+def _check_replacement(old: PostgresFunction, new: PostgresFunction, scope: Scope) -> None:
+    node = new.definition
+    drop_first = f"Use DROP FUNCTION {node.name} first."
+    if _parameter_types(old, scope) != _parameter_types(new, scope):
+        feature = f'a second function "{node.name}" with other parameters (overloading)'
+        raise at(node.name.span, unsupported(feature, drop_first))
+    if not node.replaces:
+        message = f'function "{folded(node.name)}" already exists with same argument types'
+        raise _invalid(node.name, message, "42723", "Write CREATE OR REPLACE FUNCTION.")
+    if _result_type(old, scope) != _result_type(new, scope):
+        message = "cannot change return type of existing function"
+        raise _invalid(node.returns, message, "42P13", drop_first)
+
+
+def _parameter_types(function: PostgresFunction, scope: Scope) -> list[str]:
+    written = [each.type for each in function.definition.parameters if each.type]
+    return [declared_type(each, scope).name for each in written]
+
+
+def _result_type(function: PostgresFunction, scope: Scope) -> SqlType | None:
+    return None if function.is_for_triggers else declared_type(function.definition.returns, scope)
+
+
+def create_trigger(node: nodes.CreatePostgresTrigger, scope: Scope) -> None:
+    found = find_object(node.table, scope)
+    if found is not None and found.noun == "view":
+        raise at(node.table.span, unsupported("a trigger on a view"))
+    table = locked_table(node.table, scope, 8197)
+    if table.is_temporary:
+        raise bad_definition(node.table, 167, "a temporary table cannot have a trigger", "42809")
+    _check_trigger(node, table, scope)
+    trigger = PostgresTrigger(node, table, _trigger_function(node.function, scope).key)
+    if table.database.objects.lock(scope.transaction, trigger.key) and not node.replaces:
+        message = f'trigger "{trigger.name}" for relation "{folded(node.table)}" already exists'
+        raise _invalid(node.name, message, "42710", "Write CREATE OR REPLACE TRIGGER.")
+    define_object(trigger, "CREATE OR ALTER", scope)
+
+
+def _trigger_function(name: nodes.Name, scope: Scope) -> PostgresFunction:
+    function = find_postgres_function(name, scope)
+    if function is None or function.definition.parameters:
+        hint = "Make it first, with no parameters and RETURNS trigger."
+        raise _invalid(name, f"function {name}() does not exist", "42883", hint)
+    if not function.is_for_triggers:
+        raise _invalid(name, f"function {name} must return type trigger", "42P17")
+    return function
+
+
+def _check_trigger(node: nodes.CreatePostgresTrigger, table: Table, scope: Scope) -> None:
+    if "TRUNCATE" in node.events and node.for_each_row:
+        raise _invalid(node, "TRUNCATE FOR EACH ROW triggers are not supported", "0A000")
+    for column in node.columns:
+        table.shape.position(column, node)
+    if node.old_table or node.new_table:
+        _check_transition_tables(node)
+    if node.when is not None:
+        _check_when(node, node.when)
+        compile_when(node.when, table, scope.session)
+
+
+def _check_transition_tables(node: nodes.CreatePostgresTrigger) -> None:
+    if node.timing != "AFTER":
+        raise _invalid(node, "only an AFTER trigger can have transition tables", "42P17")
+    if len(node.events) > 1 or node.columns or "TRUNCATE" in node.events:
+        message = "transition tables need exactly one of INSERT, UPDATE and DELETE, and no columns"
+        raise _invalid(node, message, "0A000")
+    if (node.old_table and "INSERT" in node.events) or (node.new_table and "DELETE" in node.events):
+        raise _invalid(node, "an INSERT has no OLD TABLE, and a DELETE no NEW TABLE", "42P17")
+
+
+def _check_when(node: nodes.CreatePostgresTrigger, condition: nodes.Expression) -> None:
+    for part in nodes.walk(condition):
+        if isinstance(part, nodes.Query):
+            raise _invalid(part, "cannot use subquery in trigger WHEN condition", "0A000")
+        if not isinstance(part, nodes.Column | nodes.AllColumns):
+            continue
+        row = part.parts[0].upper()
+        lacking = {"OLD": "INSERT", "NEW": "DELETE"}.get(row)
+        if lacking and not node.for_each_row:
+            message = "statement trigger's WHEN condition cannot reference column values"
+            raise _invalid(part, message, "42P17")
+        if lacking in node.events:
+            message = f"{lacking} trigger's WHEN condition cannot reference {row} values"
+            raise _invalid(part, message, "42P17")
+
+
+def _invalid(node: nodes.Node, message: str, sqlstate: str, hint: str | None = None) -> SqlError:
+    return at(node.span, SqlError(UNNUMBERED, message, sqlstate=sqlstate, hint=hint))
