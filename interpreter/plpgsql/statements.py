@@ -101,7 +101,8 @@ def embedded(node: nodes.Embedded, scope: Scope) -> Action:
     inner = compile_step(node.statement, scope)
     session = scope.session
     store_for = cache(lambda columns: _row_store(node.targets, columns, scope))
-    gives_rows = isinstance(node.statement, nodes.Query) or getattr(node.statement, "outputs", ())
+    has_returning = bool(getattr(node.statement, "outputs", None))
+    gives_rows = has_returning or isinstance(node.statement, nodes.Query)
     if gives_rows and not (node.targets or node.discards_rows):
         hint = "To keep the rows, add INTO. To discard those of a SELECT, write PERFORM instead."
         message = "query has no destination for result data"

@@ -52,7 +52,7 @@ class _Bound:
         self._table = table
         self._function_key = trigger.function_key
         self._watched = {table.shape.position(name, node) for name in node.columns}
-        self._when = node.when and compile_when(node.when, table, session)
+        self._when = compile_when(node.when, table, session) if node.when else None
         self._runnable: Runnable | None = None
         schema = as_postgres_has_it(table.schema)
         values = {

@@ -62,7 +62,7 @@ def test_where_statements_begin_and_end(text, kinds):
         ("BACKUP DATABASE d TO DISK = 'f' WITH INIT", "BACKUP DATABASE"),
         ("CREATE EXTENSION IF NOT EXISTS e;", "CREATE EXTENSION"),
         ("ALTER TABLE t ALTER COLUMN c SET NOT NULL", "ALTER COLUMN ... TYPE, SET, ADD or DROP"),
-        ("IF a AT TIME ZONE 'UTC' > b BEGIN PRINT 1 END", "AT TIME ZONE"),
+        ("IF PARSE(a AS int) > b BEGIN PRINT 1 END", "PARSE"),
     ],
 )
 def test_only_the_unsupported_statement_is_refused(text, feature):
