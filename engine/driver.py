@@ -44,11 +44,12 @@ class Driver:
     def settle(self) -> None:
         """Run tasks until each has ended, blocked or is only polling. The clock does not jump."""
         while True:
-            was_quiet = self._only_pollers_are_ready()
+            was_quiet = self._is_quiet()
             self._scheduler.run_round()
             # Pollers get one turn after the last real work, in case it was what they wanted.
-            if not self._scheduler.has_work or (was_quiet and self._only_pollers_are_ready()):
+            if not self._scheduler.has_work or (was_quiet and self._is_quiet()):
                 return
+            self._between_rounds()
 
     def finish(self, task: Task) -> None:
         """Let time pass until the task is done, failing any wait of its that cannot end."""
@@ -83,8 +84,11 @@ class Driver:
         if moment > start and ClockJumped in self._events.wanted:
             self._events.emit(ClockJumped(start, moment))
 
-    def _only_pollers_are_ready(self) -> bool:
+    def _is_quiet(self) -> bool:
         return all(task.is_polling for task in self._scheduler.ready)
+
+    def _between_rounds(self) -> None:
+        """Where a driver that shares the scheduler lets the others have a turn."""
 
     def _next_stop(self) -> int | None:
         due = self._clock.alarms.next_due()

@@ -64,21 +64,16 @@ class Pace(Driver):
 
     def settle(self) -> None:
         """Within `finish`, this also waits until the task is done or time may be skipped."""
-        self._run_until_quiet()
+        super().settle()
         task = self._callers.awaited.get(self)
         while task is not None and not task.is_done:
             if self._keeps_time() and not self._callers.may_yet_act():
                 return
             self._nap()
-            self._run_until_quiet()
+            super().settle()
 
-    def _run_until_quiet(self) -> None:
-        while True:
-            was_quiet = self._is_quiet()
-            self._scheduler.run_round()
-            if not self._scheduler.has_work or (was_quiet and self._is_quiet()):
-                return
-            self._callers.engine_thread.pause()
+    def _between_rounds(self) -> None:
+        self._callers.engine_thread.pause()
 
     def _is_quiet(self) -> bool:
         """Another thread's statement may run on and on: it is for that thread to see it out."""
