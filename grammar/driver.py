@@ -23,6 +23,7 @@ _NESTING = frozenset(
     | {"call", "xml_method", "cast", "try_cast", "convert", "try_convert", "iif", "extract"}
     | {"collate", "joined", "top", "steps", "row_value", "position", "subscript", "at_time_zone"}
 )
+_REFUSABLE = ("statement", "routine", "step", "body")
 
 
 class StuckError(Exception):
@@ -99,7 +100,7 @@ def run(source: Source, lexer: Lexer) -> tuple[nodes.Statement, ...]:
 
             if refusal is not None:
                 value = None
-                if symbol in ("statement", "routine", "step") and start <= refusal.start:
+                if symbol in _REFUSABLE and start <= refusal.start:
                     value = nodes.Unsupported(Span(source, start, end), refusal.feature)
                     refusal = None
             elif not (passes_through and kept == (0,) and length == 1):

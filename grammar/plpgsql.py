@@ -12,45 +12,72 @@ from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.keywords import BODY
 from dialogsql.grammar.lexer import Lexer
 from dialogsql.grammar.scanner import WORD, Token
-from dialogsql.grammar.source import Source
+from dialogsql.grammar.source import Source, Span
 from dialogsql.grammar.tables import END
 
 _BEFORE_A_STATEMENT = (";", "BEGIN", "THEN", "ELSE")
 # T-SQL reserves these, and in a body they can only be names.
 _ONLY_NAMES = frozenset(
-    {"BACKUP", "BREAK", "BULK", "DATABASE", "DENY", "KILL", "OFF", "OPTION", "PRINT", "PROC"}
-    | {"RESTORE", "SAVE", "STATISTICS", "TOP", "TRAN", "TRANSACTION", "USE"}
+    {"BACKUP", "BREAK", "BULK", "CHECKPOINT", "CLOSE", "DATABASE", "DENY", "EXEC", "KILL", "OFF"}
+    | {"OPEN", "OPTION", "PIVOT", "PRINT", "PROC", "RESTORE", "REVERT", "SAVE", "SHUTDOWN"}
+    | {"STATISTICS", "TOP", "TRAN", "TRANSACTION", "USE"}
 )
+_SHORTHANDS = {"ISNULL": ("IS", "NULL"), "NOTNULL": ("IS", "NOT", "NULL")}
 
 
 def parse_body(source: Source) -> nodes.Steps:
     """Raises ParseError for the first fault, or for the first thing that is not supported."""
+    lexer = _BodyLexer(source.text)
+    if (first := lexer.tokens[1]).text.startswith("#"):
+        raise _refusal(f"the option {first.text}", Span(source, first.start, first.end))
     try:
-        body = cast(nodes.Steps, driver.run(source, _BodyLexer(source.text)))
+        body = cast(nodes.Steps, driver.run(source, lexer))
     except driver.StuckError as stuck:
         raise diagnosis.explain(source, stuck) from None
     for node in nodes.walk(body):
         if isinstance(node, nodes.Unsupported):
-            raise ParseError(f"{node.feature} is not supported", node.span, 40517, "0A000")
+            raise _refusal(node.feature, node.span)
     return body
+
+
+def _refusal(feature: str, span: Span) -> ParseError:
+    return ParseError(f"{feature} is not supported", span, 40517, "0A000")
 
 
 class _BodyLexer(Lexer):
     def _prepare(self, parameters: str | None) -> None:
         written = [*_scan(self.text), self.tokens[-1]]
         tokens = [Token(BODY, BODY, "", 0, 0)]
-        for index, token in enumerate(written):
-            previous = tokens[-1].key
-            if token.key in _ONLY_NAMES or (previous == "." and token.kind == WORD):
+        for index, token in enumerate(written[:-1]):
+            previous, following = tokens[-1].key, written[index + 1].key
+            if _is_name(token, previous, following):
                 token.key = WORD
             elif token.key in postgres_routines.KINDS:
                 token.key = postgres_routines.terminal_of(written, index)
             elif token.text[:1] == "$" and token.text[1:].isdigit():
                 token.kind = token.key = scanner.PARAMETER
-            tokens.append(token)
-            if token.key == "PERFORM" and previous in _BEFORE_A_STATEMENT:
-                tokens.append(Token(WORD, "SELECT", "", token.start, token.end))
-        self.tokens = list(_with_into_last(tokens))
+            tokens += _spelled_out(token, previous, following)
+        self.tokens = list(_with_into_last([*tokens, written[-1]]))
+
+
+def _is_name(token: Token, previous: str, following: str) -> bool:
+    if previous == ".":
+        return token.kind == WORD
+    if token.key == "CURRENT":
+        return following not in ("DIAGNOSTICS", "OF", "ROW")
+    return token.key in _ONLY_NAMES
+
+
+def _spelled_out(token: Token, previous: str, following: str) -> list[Token]:
+    """The token, with what PostgreSQL lets a writer leave out."""
+    if token.key in _SHORTHANDS and following != "(":
+        return [Token(WORD, word, word, token.start, token.end) for word in _SHORTHANDS[token.key]]
+    tokens = [token]
+    if token.key == "PERFORM" and previous in _BEFORE_A_STATEMENT:
+        tokens.append(Token(WORD, "SELECT", "", token.start, token.end))
+    if tokens[-1].key == "SELECT" and following == "FROM":
+        tokens.append(Token(WORD, "NULL", "", token.end, token.end))
+    return tokens
 
 
 def _scan(text: str, offset: int = 0) -> Iterator[Token]:

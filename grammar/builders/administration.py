@@ -153,3 +153,8 @@ def without_name(span: Span, words: str, *_: object) -> NoEffect:
 @builds
 def execute_as(span: Span, _: object) -> NoEffect:
     return NoEffect(span, "EXECUTE AS", "")
+
+
+@builds
+def comment_on(span: Span, _: object) -> NoEffect:
+    return NoEffect(span, "COMMENT", "")

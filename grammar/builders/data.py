@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 from dialogsql.grammar import nodes
 from dialogsql.grammar.builders import expressions
-from dialogsql.grammar.builders.registry import builds
+from dialogsql.grammar.builders.registry import builds, refuses
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes import Expression, Name, NamedTable, Output, Top, Variable, With
 from dialogsql.grammar.source import Span
+
+refuses("refuse_changing_with", "INSERT, UPDATE or DELETE inside WITH")
+refuses("refuse_row_update", "SET (a, b) = ...")
 
 
 class CurrentOf(NamedTuple):

@@ -9,7 +9,7 @@ from dialogsql.grammar.builders.registry import RefusalError, builds, refuses, v
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes import Expression, Name, TypeName
 from dialogsql.grammar.scanner import Token
-from dialogsql.grammar.source import PostgresSource, Span
+from dialogsql.grammar.source import Span
 
 XML_METHODS = frozenset({"value", "query", "exist", "nodes", "modify"})
 _SAME_COMPARISON = {"!=": "<>", "!<": ">=", "!>": "<="}
@@ -75,7 +75,28 @@ def comparison_operator(span: Span, *symbols: Token) -> str:
 
 @builds
 def comparison(span: Span, left: Expression, operator: str, right: Expression) -> Expression:
+    if operator in ("=", "<>") and (pairs := _fields_in_pairs(left, right)):
+        tests = tuple(nodes.Comparison(span, operator, *pair) for pair in pairs)
+        return nodes.And(span, tests) if operator == "=" else nodes.Or(span, tests)
     return nodes.Comparison(span, operator, left, right)
+
+
+@builds
+def is_distinct(span: Span, left: Expression, negated: bool, right: Expression) -> Expression:
+    if pairs := _fields_in_pairs(left, right):
+        tests = tuple(nodes.IsDistinct(span, one, other, negated) for one, other in pairs)
+        return nodes.And(span, tests) if negated else nodes.Or(span, tests)
+    return nodes.IsDistinct(span, left, right, negated)
+
+
+def _fields_in_pairs(left: Expression, right: Expression) -> list[tuple[Expression, Expression]]:
+    """Rows that are written out compare field by field, so a NULL can leave the answer unknown."""
+    if not (isinstance(left, nodes.RowValue) and isinstance(right, nodes.RowValue)):
+        return []
+    has_star = any(isinstance(each, nodes.AllColumns) for each in (*left.fields, *right.fields))
+    if has_star or len(left.fields) != len(right.fields):
+        return []
+    return list(zip(left.fields, right.fields, strict=True))
 
 
 @builds
@@ -95,7 +116,6 @@ def _negatable(name: str, node: Any) -> None:
 
 
 _negatable("is_truth", nodes.IsTruth)
-_negatable("is_distinct", nodes.IsDistinct)
 _negatable("between", nodes.Between)
 _negatable("in_list", nodes.InList)
 _negatable("in_query", nodes.InQuery)
@@ -185,8 +205,6 @@ def xml_method(
 
 @builds
 def bare_call(span: Span, function: str) -> nodes.Call:
-    if function == "CURRENT_TIMESTAMP" and isinstance(span.source, PostgresSource):
-        function = "now"
     return nodes.Call(span, Name(span, (function,)), ())
 
 
@@ -198,7 +216,7 @@ def update_test(span: Span, name: Name) -> nodes.Call:
 @builds
 def extract(span: Span, part: Name, moment: Expression) -> nodes.Call:
     field = nodes.Literal(part.span, "string", part.name.lower())
-    return nodes.Call(span, Name(span, ("date_part",)), (field, moment))
+    return nodes.Call(span, Name(span, ("extract",)), (field, moment))
 
 
 @builds

@@ -16,6 +16,10 @@ SomeConstraint = TypeVar("SomeConstraint", bound=Constraint)
 Element = tuple[nodes.ColumnDefinition | None, list[Constraint]]
 
 refuses("refuse_table_as", "CREATE TABLE ... AS (use SELECT ... INTO)")
+refuses("refuse_table_like", "CREATE TABLE ... (LIKE ...)")
+refuses("refuse_deferrable", "a deferrable constraint")
+refuses("refuse_key_expression", "an index on an expression")
+refuses("refuse_alter_if_exists", "ALTER TABLE IF EXISTS")
 refuses("refuse_column_change", "ALTER COLUMN ... TYPE, SET, ADD or DROP")
 refuses("refuse_table_change", "ALTER TABLE ... RENAME or SWITCH")
 

@@ -12,6 +12,8 @@ from dialogsql.interpreter.expressions.compiler import (
 from dialogsql.interpreter.expressions.user_calls import compile_scalar_call
 from dialogsql.interpreter.functions.registry import (
     AGGREGATES,
+    POSTGRES_AGGREGATES,
+    POSTGRES_SCALARS,
     SCALARS,
     TABLE_FUNCTIONS,
     Function,
@@ -41,9 +43,13 @@ def _call(node: nodes.Call, scope: Scope) -> Compiled:
     if node.over is not None:
         return _with_over(node, as_query_scope(scope))
     if aggregate := find_built_in(AGGREGATES, node.name):
+        if scope.rules.is_postgres:
+            aggregate = POSTGRES_AGGREGATES.find(aggregate.name) or aggregate
         return compile_aggregate(node, aggregate, as_query_scope(scope))
     if function := find_built_in(SCALARS, node.name):
         refuse_aggregate_syntax(node)
+        if scope.rules.is_postgres:
+            function = POSTGRES_SCALARS.find(function.name) or function
         return function.compile(compile_arguments(node, function, scope), scope.rules)
     if table_function := find_built_in(TABLE_FUNCTIONS, node.name):
         refuse_aggregate_syntax(node)

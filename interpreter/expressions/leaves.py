@@ -3,7 +3,6 @@
 from dialogsql.engine.errors import SqlError
 from dialogsql.engine.suggestions import did_you_mean, nearest
 from dialogsql.grammar import nodes
-from dialogsql.grammar.source import PostgresSource
 from dialogsql.interpreter.expressions.compiler import compiles, variable_type
 from dialogsql.interpreter.functions.registry import SCALARS
 from dialogsql.interpreter.places import compile_error
@@ -17,7 +16,7 @@ from dialogsql.interpreter.values.types import MONEY, compared_exactly, record
 @compiles(nodes.Literal)
 def _literal(node: nodes.Literal, scope: Scope) -> Compiled:
     compiled = literal(node.value, unicode=node.kind == "nstring")
-    if isinstance(node.span.source, PostgresSource):
+    if scope.rules.is_postgres:
         return compiled._replace(type=compared_exactly(compiled.type))
     return convert(compiled, MONEY, scope.rules) if node.kind == "money" else compiled
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from dialogsql.grammar import nodes
-from dialogsql.grammar.source import PostgresSource
 from dialogsql.interpreter.expressions.compiler import (
     compile_condition,
     compile_expression,
@@ -34,13 +33,16 @@ def _chain(node: nodes.Chain, scope: Scope) -> Compiled:
 @compiles(nodes.Cast)
 def _cast(node: nodes.Cast, scope: Scope) -> Compiled:
     operand = compile_expression(node.operand, scope)
+    if node.type.name == "regclass":
+        from dialogsql.interpreter.functions.postgres import regclass
+
+        return regclass(scope.rules, operand)
     # x::type has no closing parenthesis.
-    is_postgres = node.type.span.end == node.span.end or isinstance(
-        node.span.source, PostgresSource
-    )
+    is_postgres = node.type.span.end == node.span.end or scope.rules.is_postgres
     target = sql_type(node.type, scope, MAX if is_postgres else _CAST_DEFAULT_LENGTH)
-    if is_postgres and target.family is Family.INTEGER and operand.type.is_number:
-        return conversions.rounded(operand, target)
+    is_number_or_text = operand.type.is_number or operand.type.family is Family.STRING
+    if is_postgres and target.is_number and is_number_or_text and not node.is_try:
+        return conversions.postgres_cast(operand, target)
     style = None if node.style is None else compile_expression(node.style, scope)
     return conversions.cast(operand, target, scope.rules, style=style, lenient=node.is_try)
 

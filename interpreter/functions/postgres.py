@@ -1,17 +1,21 @@
 """PostgreSQL's functions that triggers, and the scripts around them, tend to call."""
 
 import re
-from datetime import UTC, timedelta
+from datetime import UTC, date, timedelta
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from dialogsql.engine.clock import SECOND
 from dialogsql.engine.errors import unsupported
 from dialogsql.engine.scheduler import Wait
-from dialogsql.interpreter.functions.formatting import quote_literal
-from dialogsql.interpreter.functions.registry import SCALARS, call_with_nulls, scalar
+from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject
+from dialogsql.grammar.quoting import as_postgres_has_it
+from dialogsql.interpreter.functions import dates, mathematics
+from dialogsql.interpreter.functions.formatting import quote_ident, quote_literal
+from dialogsql.interpreter.functions.registry import ANY, SCALARS, call_with_nulls, scalar
 from dialogsql.interpreter.postgres_settings import change_setting
 from dialogsql.interpreter.values import regular_expressions
-from dialogsql.interpreter.values.compiled import Compiled, Rules, apply
+from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import convert
 from dialogsql.interpreter.values.datetimes import as_utc
 from dialogsql.interpreter.values.failures import bounded, date_overflow, excerpt
@@ -21,10 +25,12 @@ from dialogsql.interpreter.values.types import (
     FLOAT,
     INT,
     INTERVAL,
+    NUMERIC,
     TEXT,
     TIMESTAMP,
     TIMESTAMPTZ,
     VOID,
+    Family,
     Value,
 )
 
@@ -102,6 +108,48 @@ def make_interval(
         return timedelta(weeks=weeks, days=days, hours=hours, minutes=mins, seconds=secs)
     except OverflowError:
         raise date_overflow(INTERVAL) from None
+
+
+@scalar(
+    "extract", TEXT, ANY, returns=NUMERIC, help="extract(part FROM moment), as numeric."
+)
+def extract(part: str, moment: Value) -> Decimal:
+    has_fraction = part in ("epoch", "second") and type(moment) is not date
+    return Decimal(f"{dates.date_part_(part, moment):.{6 if has_fraction else 0}f}")
+
+
+@SCALARS.define("trunc", help="Cut to a whole number, or to some places.")
+def trunc(rules: Rules, number: Compiled, places: Compiled | None = None) -> Compiled:
+    if number.type.family is not Family.FLOAT:
+        number = convert(number, NUMERIC, rules)
+    return mathematics.round_(rules, number, places or literal(0), literal(1))
+
+
+def regclass(rules: Rules, table: Compiled) -> Compiled:
+    """`table::regclass`, from its name or its id, which here is just the name."""
+    if table.type.family is not Family.INTEGER:
+        return apply(_shortest_name, TEXT, convert(table, TEXT, rules))
+
+    def evaluate(frame: "Frame") -> str | None:
+        object_id = table.evaluate(frame)
+        objects = frame.session.database.objects.all(frame.session.transaction)
+        names = (postgres_name(each) for each in objects if each.object_id == object_id)
+        return None if object_id is None else next(names, str(object_id))
+
+    return Compiled(TEXT, evaluate)
+
+
+def _shortest_name(name: str) -> str:
+    return (name if '"' in name else as_postgres_has_it(name)).removeprefix("public.")
+
+
+def postgres_schema(table: SchemaObject) -> str:
+    return "public" if table.schema == DEFAULT_SCHEMA else as_postgres_has_it(table.schema)
+
+
+def postgres_name(table: SchemaObject) -> str:
+    parts = [table.name] if table.schema == DEFAULT_SCHEMA else [table.schema, table.name]
+    return ".".join(quote_ident(as_postgres_has_it(part)) for part in parts)
 
 
 @scalar("position", TEXT, TEXT, returns=INT, help="position(sought IN text): from 1, or 0.")

@@ -141,6 +141,9 @@ class Table(Generic[Result]):
 SCALARS: Table[Compiled] = Table()
 AGGREGATES: Table[Aggregation] = Table()
 TABLE_FUNCTIONS: Table[RowSource] = Table()
+# What some of the same names mean under `Rules.is_postgres`.
+POSTGRES_SCALARS: Table[Compiled] = Table()
+POSTGRES_AGGREGATES: Table[Aggregation] = Table()
 
 
 @cache

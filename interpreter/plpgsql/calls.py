@@ -10,6 +10,7 @@ from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.plpgsql.running import Runnable, compile_runnable
 from dialogsql.interpreter.plpgsql.variables import (
     UNSHAPED,
+    body_scope,
     compile_store,
     declared_type,
     key_of,
@@ -27,7 +28,7 @@ def parameter_names(definition: nodes.CreatePostgresFunction) -> list[str]:
 
 def function_scope(function: PostgresFunction, scope: Scope) -> Scope:
     """Each parameter is there by its name, and as $1, $2 and so on."""
-    inner = Scope(scope.session, function)
+    inner = body_scope(scope.session, function)
     definition = function.definition
     for position, name in enumerate(parameter_names(definition)):
         written = definition.parameters[position].type

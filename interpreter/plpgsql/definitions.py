@@ -2,26 +2,25 @@
 
 from dialogsql.engine.errors import UNNUMBERED, SqlError, unsupported
 from dialogsql.grammar import nodes
-from dialogsql.interpreter.names import define_object, find_object, folded, home_of
+from dialogsql.interpreter.names import define_object, folded, home_of
 from dialogsql.interpreter.places import at
 from dialogsql.interpreter.plpgsql.calls import function_scope, parameter_names
 from dialogsql.interpreter.plpgsql.checks import checked_body
 from dialogsql.interpreter.plpgsql.running import compile_runnable
 from dialogsql.interpreter.plpgsql.statements import steps
 from dialogsql.interpreter.plpgsql.triggers import TRIGGER_VARIABLES, compile_when
-from dialogsql.interpreter.plpgsql.variables import UNSHAPED, declared_type
+from dialogsql.interpreter.plpgsql.variables import UNSHAPED, body_scope, declared_type
 from dialogsql.interpreter.queries.objects import PostgresFunction, find_postgres_function
 from dialogsql.interpreter.scopes import Scope
-from dialogsql.interpreter.tables.altering import locked_table
+from dialogsql.interpreter.statements.triggers import table_for_trigger
 from dialogsql.interpreter.tables.catalog import Table
-from dialogsql.interpreter.tables.shapes import bad_definition
 from dialogsql.interpreter.tables.triggers import PostgresTrigger
 from dialogsql.interpreter.values.types import VOID, SqlType
 
 
 def do(node: nodes.Do, scope: Scope) -> None:
     block = checked_body(node.body, (), gives_value=False)
-    runnable = compile_runnable(block, Scope(scope.session), VOID)
+    runnable = compile_runnable(block, body_scope(scope.session), VOID)
     runnable.run(runnable.new_frame())
 
 
@@ -70,12 +69,7 @@ def _result_type(function: PostgresFunction, scope: Scope) -> SqlType | None:
 
 
 def create_trigger(node: nodes.CreatePostgresTrigger, scope: Scope) -> None:
-    found = find_object(node.table, scope)
-    if found is not None and found.noun == "view":
-        raise at(node.table.span, unsupported("a trigger on a view"))
-    table = locked_table(node.table, scope, 8197)
-    if table.is_temporary:
-        raise bad_definition(node.table, 167, "a temporary table cannot have a trigger", "42809")
+    table = table_for_trigger(node.table, scope)
     _check_trigger(node, table, scope)
     trigger = PostgresTrigger(node, table, _trigger_function(node.function, scope).key)
     if table.database.objects.lock(scope.transaction, trigger.key) and not node.replaces:

@@ -9,17 +9,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.schema_objects import DEFAULT_SCHEMA
 from dialogsql.engine.tables import Values
 from dialogsql.grammar import nodes
-from dialogsql.grammar.quoting import as_postgres_has_it
 from dialogsql.interpreter.expressions.compiler import compile_condition
 from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.functions.postgres import postgres_schema
 from dialogsql.interpreter.names import folded
 from dialogsql.interpreter.plpgsql.running import Runnable, compile_runnable, failing_one_statement
-from dialogsql.interpreter.plpgsql.variables import TEXT_ARRAY, key_of, row_type
+from dialogsql.interpreter.plpgsql.variables import TEXT_ARRAY, body_scope, key_of, row_type
 from dialogsql.interpreter.queries.objects import PostgresFunction
-from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.tables.triggers import Events, PostgresTrigger, RowChange, holding
@@ -38,7 +36,7 @@ _NO_ROW = RowChange(None, None, None)
 
 
 def compile_when(condition: nodes.Expression, table: Table, session: Session) -> Evaluate:
-    scope = Scope(session, table)
+    scope = body_scope(session, table)
     scope.variables = dict.fromkeys([_OLD, _NEW], row_type(table))
     return compile_condition(condition, scope).evaluate
 
@@ -54,14 +52,13 @@ class _Bound:
         self._watched = {table.shape.position(name, node) for name in node.columns}
         self._when = compile_when(node.when, table, session) if node.when else None
         self._runnable: Runnable | None = None
-        schema = as_postgres_has_it(table.schema)
         values = {
             "tg_name": trigger.name,
             "tg_when": node.timing,
-            "tg_level": "ROW" if node.for_each_row else "STATEMENT",
+            "tg_level": trigger.level,
             "tg_table_name": folded(node.table),
             "tg_relname": folded(node.table),
-            "tg_table_schema": "public" if schema == DEFAULT_SCHEMA else schema,
+            "tg_table_schema": postgres_schema(table),
             "tg_relid": table.object_id,
             "tg_nargs": len(node.arguments),
             "tg_argv": node.arguments,
@@ -100,7 +97,7 @@ class _Bound:
         if not isinstance(function, PostgresFunction):
             message = f'the function of trigger "{self.definition.name}" has been dropped'
             raise SqlError(4121, message, sqlstate="42883")
-        scope = Scope(self._session, function)
+        scope = body_scope(self._session, function)
         row = row_type(self._table)
         scope.variables = {key_of(name): each for name, each in TRIGGER_VARIABLES.items()}
         scope.variables |= {_OLD: row, _NEW: row}

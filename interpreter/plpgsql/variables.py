@@ -9,12 +9,14 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from dialogsql.engine.errors import UNNUMBERED, SqlError, unsupported
+from dialogsql.engine.schema_objects import SchemaObject
 from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.names import find_object, require_object
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.user_types import sql_type
 from dialogsql.interpreter.values.compiled import Compiled, apply
@@ -34,6 +36,13 @@ Convert = Callable[[Value], Value]
 
 UNSHAPED = record(())
 TEXT_ARRAY = SqlType("text[]", Family.VOID)  # only TG_ARGV has it
+
+
+def body_scope(session: Session, owner: SchemaObject | None = None) -> Scope:
+    """A scope with no variables yet, in which expressions follow PostgreSQL's rules."""
+    scope = Scope(session, owner)
+    scope.rules = scope.rules._replace(is_postgres=True)
+    return scope
 
 
 def key_of(name: str) -> str:

@@ -23,14 +23,19 @@ from dialogsql.interpreter.tables.shapes import bad_definition
 from dialogsql.interpreter.tables.triggers import Trigger, triggers_of
 
 
+def table_for_trigger(name: nodes.Name, scope: Scope) -> Table:
+    found = find_object(name, scope)
+    if found is not None and found.noun == "view":
+        raise at(name.span, unsupported("a trigger on a view"))
+    table = locked_table(name, scope, 8197)
+    if table.is_temporary:
+        raise bad_definition(name, 167, "a temporary table cannot have a trigger", "42809")
+    return table
+
+
 @command(nodes.CreateTrigger, mode_tag("TRIGGER"))
 def create_trigger(node: nodes.CreateTrigger, scope: Scope, frame: Frame) -> None:
-    found = find_object(node.table, scope)
-    if found is not None and found.noun == "view":
-        raise at(node.table.span, unsupported("a trigger on a view"))
-    table = locked_table(node.table, scope, 8197)
-    if table.is_temporary:
-        raise bad_definition(node.table, 167, "a temporary table cannot have a trigger", "42809")
+    table = table_for_trigger(node.table, scope)
     if (node.name.schema or table.schema).lower() != table.schema.lower():
         raise bad_definition(node.name, 2103, "a trigger must be in the schema of its table")
     trigger = Trigger(table.database, table.schema, checked_length(node.name))
@@ -66,7 +71,7 @@ def drop_trigger(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
         return
     table = locked_table(node.on, scope, 3701)
     for trigger in triggers_of(table, scope.transaction):
-        if trigger.name.lower() == name.name.lower():
+        if trigger.is_called(name):
             table.database.objects.lock(scope.transaction, trigger.key)
             remove_object(trigger, scope)
             return
@@ -83,12 +88,14 @@ def _enable_tag(node: nodes.EnableTriggers, session: Session) -> str:
 @command(nodes.EnableTriggers, _enable_tag)
 def enable_triggers(node: nodes.EnableTriggers, scope: Scope, frame: Frame) -> None:
     table = locked_table(node.table, scope, 1088)
-    triggers = {each.name.lower(): each for each in triggers_of(table, scope.transaction)}
+    triggers = triggers_of(table, scope.transaction)
     for name in node.names:
-        if name.name.lower() not in triggers:
+        if not any(each.is_called(name) for each in triggers):
             raise _not_on_table(name, node.table, 4920)
-    for key in [name.name.lower() for name in node.names] or triggers:
-        changed = copy(triggers[key])
+    for trigger in triggers:
+        if node.names and not any(map(trigger.is_called, node.names)):
+            continue
+        changed = copy(trigger)
         changed.is_enabled = node.enable
         table.database.objects.put(scope.transaction, changed.key, changed)
 

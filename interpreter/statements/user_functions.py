@@ -110,7 +110,7 @@ def _drop_with_triggers(function: PostgresFunction, node: nodes.Drop, scope: Sco
         locked_table(each.definition.table, scope, 3701)
         objects.lock(scope.transaction, each.key)
         remove_object(each, scope)
-        notice = SqlWarning(f"drop cascades to trigger {each.key}", "00000", level="NOTICE")
+        notice = SqlWarning(f"drop cascades to trigger {each.name}", "00000", level="NOTICE")
         scope.session.warn(notice)
     remove_object(function, scope)
 

@@ -1,6 +1,7 @@
 """What a table adds to each row, and demands of it: defaults, computed columns, NOT NULL, CHECK."""
 
 from collections.abc import Callable
+from copy import copy
 from decimal import Decimal
 
 from dialogsql.engine.errors import SqlError
@@ -13,7 +14,7 @@ from dialogsql.interpreter.tables.row_expressions import RowExpressions
 from dialogsql.interpreter.tables.shapes import Shape, TableColumn, default_name
 from dialogsql.interpreter.tables.violations import failed_check, null_in_column
 from dialogsql.interpreter.values.compiled import Compiled, Evaluate
-from dialogsql.interpreter.values.conversions import column_converter, converter
+from dialogsql.interpreter.values.conversions import column_converter, converter, postgres_converter
 from dialogsql.interpreter.values.types import NUMERIC, TIMESTAMP, SqlType, Value
 
 Convert = Callable[[Value], Value]
@@ -24,6 +25,9 @@ class RowRules:
 
     def __init__(self, shape: Shape, scope: Scope) -> None:
         self.shape = shape
+        if shape.is_postgres:
+            scope = copy(scope)
+            scope.rules = scope.rules._replace(is_postgres=True)
         self._scope = scope
         self._frame = Frame(scope.session, scope.routine)
         self._expressions = RowExpressions(shape.name, shape.names_and_types, scope)
@@ -45,6 +49,8 @@ class RowRules:
 
     def converter(self, source: SqlType, position: int) -> Convert | None:
         column = self.shape.columns[position]
+        if self.shape.is_postgres and source.is_number and column.type.is_number:
+            return postgres_converter(source, column.type)
         label = f"{self.shape.name}.{column.name}"
         return column_converter(source, column.type, label, self._scope.rules.warn)
 

@@ -15,31 +15,22 @@ from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.places import at, compile_error
 from dialogsql.interpreter.scopes import Scope
+from dialogsql.interpreter.tables.postgres_tables import SERIALS, is_postgres_table
 from dialogsql.interpreter.tables.row_expressions import RowExpressions
 from dialogsql.interpreter.user_types import AliasType, find_user_type, sql_type
 from dialogsql.interpreter.values.comparisons import collate, equality_key
 from dialogsql.interpreter.values.compiled import constant
 from dialogsql.interpreter.values.types import (
-    BIGINT,
     INT,
     MAX,
     ROWVERSION,
-    SMALLINT,
     Family,
     SqlType,
     Value,
+    compared_exactly,
 )
 
 MAX_COLUMNS = 1024
-_SERIALS = {
-    "serial": INT,
-    "serial4": INT,
-    "bigserial": BIGINT,
-    "serial8": BIGINT,
-    "smallserial": SMALLINT,
-}
-# A column of one of these types marks a table as PostgreSQL's.
-_POSTGRES_TYPES = ("text", "boolean", "uuid", "jsonb", "timestamptz", "bytea", "interval")
 
 
 class ResolvedType(nodes.TypeName):
@@ -89,9 +80,11 @@ class Shape:
         self.disabled = disabled  # the lower-case names of constraints under NOCHECK
         self.columns = [_column(column, scope) for column in definition.columns]
         self._positions = {column.name.lower(): place for place, column in enumerate(self.columns)}
-        self.is_postgres = any(
-            column.is_serial or column.type.name in _POSTGRES_TYPES for column in self.columns
-        )
+        self.is_postgres = is_postgres_table(definition, [each.type for each in self.columns])
+        if self.is_postgres:
+            self.columns = [
+                each._replace(type=compared_exactly(each.type)) for each in self.columns
+            ]
         self._check_columns()
         self._add_defaults()
         self._add_computed_types(scope)
@@ -270,9 +263,9 @@ def _column(node: nodes.ColumnDefinition, scope: Scope) -> TableColumn:
         return TableColumn(node.name, INT, node.nullable is not False, computed=node.computed)
     if isinstance(node.type, ResolvedType):
         return TableColumn(node.name, node.type.resolved, node.nullable is not False)
-    if node.type.name in _SERIALS:
+    if node.type.name in SERIALS:
         identity = nodes.Identity(node.span)
-        return TableColumn(node.name, _SERIALS[node.type.name], False, identity, is_serial=True)
+        return TableColumn(node.name, SERIALS[node.type.name], False, identity, is_serial=True)
     column_type = sql_type(node.type, scope, MAX)
     if node.collation is not None:
         column_type = collate(constant(None, column_type), node.collation).type

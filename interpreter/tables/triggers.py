@@ -60,6 +60,9 @@ class Trigger(Routine):
             raise SqlError(208, message, sqlstate="42P01", aborts=Aborts.SCOPE)
         return table
 
+    def is_called(self, name: nodes.Name) -> bool:
+        return self.name.lower() == name.name.lower()
+
     def is_running(self, session: Session) -> bool:
         """Whether it is the innermost trigger, and so must not fire itself again."""
         running = running_triggers(session)
@@ -105,8 +108,12 @@ class PostgresTrigger(Trigger):
         self.parent_id = table.object_id
         self.table_key = table.key
         self.timing = node.timing
+        self.level = "ROW" if node.for_each_row else "STATEMENT"
         self.events = node.events
         self.function_key = function_key
+
+    def is_called(self, name: nodes.Name) -> bool:
+        return self.name == folded(name)
 
 
 def holding(name: str, rows: list[Values | None]) -> Storage:

@@ -83,7 +83,9 @@ def calculate(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Com
         operation = _ON_FLOATS[symbol]
         left, right = convert(left, result_type, rules), convert(right, result_type, rules)
     else:
-        if result_type.family is Family.DECIMAL:
+        if result_type.family is Family.DECIMAL and rules.is_postgres:
+            result_type = NUMERIC
+        elif result_type.family is Family.DECIMAL:
             result_type = _decimal_result(symbol, result_type, left, right)
         operation = decimal_divider(result_type) if symbol == "/" else _ON_DECIMALS[symbol]
     fit = fitter(result_type)

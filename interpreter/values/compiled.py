@@ -30,6 +30,7 @@ class Rules(NamedTuple):
     strict: bool
     warn: Warn
     emit: Emit | None = None  # tells observers of an event
+    is_postgres: bool = False  # where the dialects disagree, this code means what PostgreSQL does
 
 
 class Compiled(NamedTuple):

@@ -61,6 +61,8 @@ def postgres_converter(source: SqlType, target: SqlType) -> Step | None:
         is_float = source.family is Family.FLOAT
         nearest = round if is_float else partial(Decimal.to_integral_value, rounding=ROUND_HALF_UP)
         return _passing_null(lambda number: fit(nearest(number)))
+    if source.family is Family.STRING and target.is_number:
+        return _passing_null(numbers.strict_reader(target))
     if source.family is Family.NULL or find_route(source, target):
         return converter(source, target, explicit=True)
     write = displayer(source)
@@ -68,8 +70,7 @@ def postgres_converter(source: SqlType, target: SqlType) -> Step | None:
     return _passing_null(lambda value: read(write(value)))
 
 
-def rounded(operand: Compiled, target: SqlType) -> Compiled:
-    """`number::int`"""
+def postgres_cast(operand: Compiled, target: SqlType) -> Compiled:
     return _applied(postgres_converter(operand.type, target), target, operand)
 
 

@@ -119,6 +119,14 @@ def normalised(text: str) -> str:
     return dump_jsonb(load(text))
 
 
+def without_trailing_zeros(jsonb: str) -> str:
+    """The same text for documents that differ only as 1.50 does from 1.5."""
+    string_or_fraction = r'("(?:[^"\\]++|\\.)*+")|\.\d+'
+    return re.sub(
+        string_or_fraction, lambda found: found[1] or found[0].rstrip("0").rstrip("."), jsonb
+    )
+
+
 def dump_jsonb(value: Value) -> str:
     match value:
         case dict():

@@ -8,7 +8,7 @@ import string
 import unicodedata
 from collections.abc import Callable
 
-from dialogsql.interpreter.values import datetimes
+from dialogsql.interpreter.values import datetimes, json_text
 from dialogsql.interpreter.values.binary import guid_bytes
 from dialogsql.interpreter.values.failures import type_error
 from dialogsql.interpreter.values.types import Collation, Family, SqlType, Value, type_of
@@ -37,6 +37,8 @@ def equality_key(value_type: SqlType) -> Key | None:
             return lambda text: text and text.rstrip(" ")
         case Family.BINARY if value_type.name != "bytea":
             return lambda data: data and data.rstrip(b"\0")
+        case Family.JSON if value_type.name == "jsonb":
+            return lambda text: text and json_text.without_trailing_zeros(text)
         case Family.VARIANT:
             return _variant_key
         case Family.RECORD:

@@ -127,6 +127,18 @@ def reader(target: SqlType) -> Callable[[str], Value]:
     return read
 
 
+def strict_reader(target: SqlType) -> Callable[[str], Value]:
+    """PostgreSQL's `reader`, to which a blank string is no number."""
+    read = reader(target)
+
+    def read_strictly(text: str) -> Value:
+        if not text.strip():
+            raise unconvertible(8114, text, target)
+        return read(text)
+
+    return read_strictly
+
+
 def _read_integer(text: str, target: SqlType) -> int:
     match = _INTEGER.fullmatch(text.strip(" "))
     if match is None:

@@ -6,8 +6,10 @@ So `'1' + 2` is 3, while `'1' || 2` is '12'.
 
 import operator
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from dialogsql.engine.errors import unsupported
 from dialogsql.interpreter.values import (
     arithmetic,
     datetimes,
@@ -25,6 +27,7 @@ from dialogsql.interpreter.values.failures import (
 )
 from dialogsql.interpreter.values.types import (
     DATETIME,
+    FLOAT,
     INT,
     INTERVAL,
     JSONB,
@@ -56,6 +59,8 @@ def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compil
         return _pipes(left, right, rules)
     if symbol not in _OF_BOTH_DIALECTS:
         return _of_postgres(symbol, left, right, rules)
+    if symbol == "^" and rules.is_postgres:
+        raise unsupported("PostgreSQL's operator ^", "Write power(base, exponent).")
     if symbol == "-" and left.type == JSONB:
         return json_operators.without(left, right, rules)
     winner = higher_type(left.type, right.type)
@@ -72,6 +77,8 @@ def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compil
         return arithmetic.shift(left, convert(right, INT, rules), to_left=symbol == "<<")
     is_time = winner.is_temporal or winner == INTERVAL
     if is_time and symbol in ("+", "-") and (result := _with_time(symbol, left, right, rules)):
+        return result
+    if is_time and (result := _with_count(symbol, left, right, rules)):
         return result
     number = 8117 if left.type.name == right.type.name else 402
     message = f"operator {symbol} does not apply to {left.type.name} and {right.type.name}"
@@ -191,6 +198,21 @@ def _with_time(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Co
     if winner == INTERVAL or (symbol == "-" and winner.name in ("timestamp", "timestamptz")):
         operands = convert(left, winner, rules), convert(right, winner, rules)
         return _in_range(combine, INTERVAL, operands)
+    return None
+
+
+def _with_count(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled | None:
+    """PostgreSQL's multiples of an interval, and its counting of days."""
+    if symbol in ("*", "+") and left.type.is_number:
+        left, right = right, left
+    match symbol, left.type.family, right.type.family:
+        case "*", Family.INTERVAL, _ if right.type.is_number:
+            return _in_range(operator.mul, INTERVAL, (left, convert(right, FLOAT, rules)))
+        case "+" | "-", Family.DATE, Family.INTEGER if rules.is_postgres:
+            day = timedelta(days=1 if symbol == "+" else -1)
+            return _in_range(lambda start, count: start + count * day, left.type, (left, right))
+        case "-", Family.DATE, Family.DATE if rules.is_postgres:
+            return apply(lambda end, start: (end - start).days, INT, left, right)
     return None
 
 
