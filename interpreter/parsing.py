@@ -1,6 +1,5 @@
 """The way in to the grammar, whose errors become `SqlError` here."""
 
-import gc
 from collections.abc import Sequence
 from typing import Literal
 
@@ -14,12 +13,7 @@ from dialogsql.interpreter.places import syntax_error
 def parse_text(
     source: Source, style: Literal["qmark", "dollar"] | None = None
 ) -> Sequence[nodes.Statement]:
-    was_collecting = gc.isenabled()
-    gc.disable()  # a tree is all new objects and no garbage
     try:
         return parse(source, parameters=style)
     except ParseError as cause:
         raise syntax_error(cause) from None
-    finally:
-        if was_collecting:
-            gc.enable()

@@ -29,6 +29,7 @@ def wrong_state(number: int, verb: str, endpoint: Endpoint) -> SqlError:
         sqlstate=WRONG_STATE,
         detail=f"{cause}.",
         hint=f"RECEIVE what is left in {endpoint.queue.quoted}, then END CONVERSATION.",
+        subject=endpoint,
     )
 
 

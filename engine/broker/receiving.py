@@ -80,6 +80,8 @@ class Receiving:
     ) -> Guid | None:
         """Lock the group that RECEIVE would serve, and take nothing."""
         endpoint = self._lock_next(transaction, queue, None, patience)
+        if endpoint is None and NothingReceived in self._events.wanted:
+            self._events.emit(NothingReceived(transaction.client, queue))
         if endpoint is None and queue.monitor is not None:
             queue.monitor.note_receive(transaction.client, was_empty=True, where=None)
         return None if endpoint is None else endpoint.group.id
