@@ -1,5 +1,8 @@
 """A GO too many ends variables, and a GO too few lets a routine swallow what follows it."""
 
+from itertools import dropwhile
+from typing import NamedTuple
+
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.declarations import UNDECLARED, declared_names
 from dialogsql.interpreter.events import Defined, Reported
@@ -10,19 +13,29 @@ from dialogsql.repl.hints.adviser import Adviser, remember
 from dialogsql.repl.hints.phrases import line_words
 
 _DDL_VERBS = ("CREATE", "ALTER", "DROP", "GRANT", "DENY", "REVOKE")
+_PREAMBLE = (nodes.Declare, nodes.DeclareTable, nodes.SetOption)
+
+
+class _Ending(NamedTuple):
+    """The GO that ended a variable."""
+
+    file: str | None
+    line: int
+    had_value: bool  # unlike a table or a cursor
 
 
 class BatchHints:
     def __init__(self, adviser: Adviser) -> None:
         self._adviser = adviser
-        self._ended: dict[tuple[int, str], tuple[str | None, int]] = {}  # by PID and variable
+        self._ended: dict[tuple[int, str], _Ending] = {}  # by PID and variable
         adviser.engine.events.subscribe(Reported, self._reported)
         adviser.engine.events.subscribe(Defined, self._defined)
 
     def note_go(self, scope: Scope, file: str | None, line: int) -> None:
         """GO is no statement, so only a front end knows where it stood."""
         for key in declared_names(scope):
-            remember(self._ended, (scope.session.client.pid, key), (file, line))
+            ending = _Ending(file, line, had_value=key in scope.variables)
+            remember(self._ended, (scope.session.client.pid, key), ending)
 
     def _reported(self, event: Reported) -> None:
         session, error = event
@@ -33,9 +46,11 @@ class BatchHints:
             cause = f"{variable.name} belongs to the batch, which a routine or EXEC cannot see."
             self._adviser.explain(error, cause, "Pass it as a parameter, or DECLARE it there.")
         elif go := self._ended.get((session.client.pid, variable.key)):
-            file, line = go
+            file, line, had_value = go
             words = "a GO" if file is None else f"the GO on {line_words(file, line, error.place)}"
-            fix = f"DECLARE it again, or keep its value in a table or with {_gset(variable)}."
+            fix = "Take that GO out, or keep the rows in a #temporary table."
+            if had_value:
+                fix = f"DECLARE it again, or keep its value in a table or with {_gset(variable)}."
             self._adviser.explain(error, f"{variable.name} ended at {words}.", fix)
         elif owner := self._owner_of(variable):
             cause = f'{variable.name} belongs to session "{owner.name}".'
@@ -48,23 +63,34 @@ class BatchHints:
 
     def _defined(self, event: Defined) -> None:
         routine = event.defined
-        if not isinstance(routine, Routine) or not routine.body:
+        if not isinstance(routine, Routine):
             return
-        outer, *rest = routine.body
-        if not isinstance(outer, nodes.Block):
-            return
-        stray = next((each for each in rest if _is_out_of_place(each, routine)), None)
+        match list(dropwhile(lambda each: isinstance(each, _PREAMBLE), routine.body)):
+            case [nodes.Block() as outer, *rest]:
+                strays = (each for each in rest if _is_out_of_place(each, routine))
+                extent, place = "past its END, ", f"after the END on line {outer.span.last_line}"
+            case _:
+                # With no outer block, nothing shows where the body was meant to end.
+                strays = (each for each in routine.body if _activates(each, routine))
+                extent, place = "", "after the body's last statement"
+        stray = next(strays, None)
         if stray is not None and self._adviser.is_new("missing GO", routine.key, stray.span):
             cause = (
                 f'This statement did not run: it is part of {routine.noun} "{routine.name}", '
-                "whose body goes on past its END, to the end of the batch."
+                f"whose body goes on {extent}to the end of the batch."
             )
-            fix = f"Put GO after the END on line {outer.span.last_line}."
-            self._adviser.say(cause, fix, stray.span)
+            self._adviser.say(cause, f"Put GO {place}.", stray.span)
 
 
 def _gset(variable: nodes.Variable) -> str:
     return f"SELECT {variable.name} AS {variable.key[1:]} \\gset"
+
+
+def _activates(statement: nodes.Statement, routine: Routine) -> bool:
+    match statement:
+        case nodes.CreateQueue(activation=nodes.Activation(procedure=nodes.Name(name=name))):
+            return name.lower() == routine.name.lower()
+    return False
 
 
 def _is_out_of_place(statement: nodes.Statement, routine: Routine) -> bool:

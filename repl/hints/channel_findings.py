@@ -42,6 +42,18 @@ def channel_findings(watcher: Watcher, is_wanted: Callable[[str], bool]) -> Iter
             yield Finding(cause, "To have each one heard, put a unique key in the payload.")
 
 
+def unheard_findings(watcher: Watcher, is_wanted: Callable[[str], bool]) -> Iterator[Finding]:
+    """Notifying nobody is so common that it is told only of a channel that was asked about."""
+    for (database, channel), count in watcher.notifications.unheard.items():
+        if is_wanted(channel):
+            cause = (
+                f'Nobody heard {counted(count, "notification")} on channel "{channel}" '
+                f'in database "{database.name}": no session listened there at the commit.'
+            )
+            listen = f"LISTEN {channel_identifier(channel)}"
+            yield Finding(cause, f"Nothing is replayed: {listen} first, in that database.")
+
+
 def _held_by(session: Session) -> Iterator[tuple[str, str]]:
     """Each channel for which the session has something pending, with words for that."""
     notifications = session.engine.notifications

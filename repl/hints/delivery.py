@@ -101,8 +101,12 @@ def way_to_free(sender: Endpoint, obstacle: Obstacle, begin: str, engine: Engine
     if obstacle.missing_service is None:
         return f"{capitalized(obstacle.remedy)}."
     databases = engine.databases.all(None)
-    services = (each.name for database in databases for each in database.broker.services.all(None))
-    if suggestion := did_you_mean(obstacle.missing_service, services):
+    services = [each for database in databases for each in database.broker.services.all(None)]
+    sought = obstacle.missing_service.lower()
+    for service in services:
+        if service.settings.committed.queue.name.lower() == sought != service.name.lower():
+            return f'That is a queue. In {begin}, name its service, "{service.name}".'
+    if suggestion := did_you_mean(obstacle.missing_service, (each.name for each in services)):
         return f"{suggestion} The name is in {begin}."
     create = f"{obstacle.remedy} ON QUEUE ... ({bracketed(sender.contract.name)})"
     return f"{create}, or correct the name in {begin}."

@@ -48,7 +48,7 @@ class BrokerFindings:
         yield from self._held()
         yield from self._uncommitted()
         yield from map(
-            _turned_off, (each for each in self._queues if not each.settings.get().is_on)
+            _turned_off, (each for each in self._queues if not each.settings.committed.is_on)
         )
         yield from self._unread()
         yield from self._locked()
@@ -94,7 +94,7 @@ class BrokerFindings:
             yield Finding(f"{cause} {reason.cause}".rstrip(), reason.fix)
 
     def _why_unread(self, queue: Queue) -> Finding:
-        settings, monitor = queue.settings.get(), queue.monitor
+        settings, monitor = queue.settings.committed, queue.monitor
         activation, reader = settings.activation, reader_words(queue)
         alter = f"ALTER QUEUE {queue.quoted} WITH ACTIVATION"
         if not settings.is_on:
@@ -105,7 +105,7 @@ class BrokerFindings:
             return Finding("Its activation is off.", f"{alter} (STATUS = ON).")
         if not activation.max_readers:
             return Finding("Its activation allows no readers.", f"{alter} (MAX_QUEUE_READERS = 1).")
-        if not queue.database.options.get().is_broker_enabled:
+        if not queue.database.options.committed.is_broker_enabled:
             obstacle = broker_disabled(queue.database)
             return Finding(obstacle.reason, f"{obstacle.remedy}.")
         if monitor.readers:
@@ -191,7 +191,7 @@ class BrokerFindings:
 
 def _turned_off(queue: Queue) -> Finding:
     turn_on = f"ALTER QUEUE {queue.quoted} WITH STATUS = ON."
-    if queue.settings.get().was_poisoned:
+    if queue.settings.committed.was_poisoned:
         cause = f'Queue "{queue.name}" is off: five transactions in a row received and rolled back.'
         return Finding(cause, f"{ANSWER_POISON} Then {turn_on}")
     return Finding(f'Queue "{queue.name}" is off, by its STATUS option.', turn_on)

@@ -28,6 +28,7 @@ class NotificationHints:
         self._spans: dict[tuple[Client, str], Span | None] = {}  # of the latest NOTIFY on each
         self._deserted: dict[Channel, str] = {}  # with the name of the last to listen
         self.missed: dict[Channel, Missed] = {}
+        self.unheard: dict[Channel, int] = {}
         self._events.subscribe(ListeningChanged, self._listening_changed)
 
     def _listening_changed(self, event: ListeningChanged) -> None:
@@ -58,6 +59,8 @@ class NotificationHints:
             if channel not in self.missed:
                 remember(self.missed, channel, Missed(self._deserted[channel], span))
             self.missed[channel].count += 1
+        else:
+            remember(self.unheard, channel, self.unheard.get(channel, 0) + 1)
         self._check_case(channel, span)
 
     def _check_case(self, channel: Channel, span: Span | None) -> None:

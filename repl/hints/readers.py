@@ -127,12 +127,12 @@ def is_stalled(queue: Queue) -> bool:
 
 
 def reader_words(queue: Queue) -> str:
-    procedure = queue.settings.get().activation.procedure
+    procedure = queue.settings.committed.activation.procedure
     name = "The procedure" if procedure is None else f'Procedure "{procedure.name}"'
     return f'{name}, activated by queue "{queue.name}",'
 
 
 def _definition_span(queue: Queue) -> Span | None:
-    named = queue.settings.get().activation.procedure
+    named = queue.settings.committed.activation.procedure
     procedure = None if named is None else named.database.objects.get(None, named.key)
     return procedure.definition.span if isinstance(procedure, Routine) else None

@@ -10,7 +10,7 @@ from dialogsql.engine.suggestions import nearest
 from dialogsql.interpreter.session import Session
 from dialogsql.repl.catalog import matches
 from dialogsql.repl.display.text import counted
-from dialogsql.repl.hints.channel_findings import channel_findings
+from dialogsql.repl.hints.channel_findings import channel_findings, unheard_findings
 from dialogsql.repl.hints.findings import BrokerFindings, Finding
 from dialogsql.repl.hints.phrases import (
     capitalized,
@@ -134,7 +134,7 @@ def _about_channel(watcher: Watcher, name: str) -> Iterator[str]:
         for database, channel in listener.channels:
             if is_wanted(channel):
                 listening.setdefault((channel, database.name), []).append(client.name)
-    findings = list(channel_findings(watcher, is_wanted))
+    findings = [*channel_findings(watcher, is_wanted), *unheard_findings(watcher, is_wanted)]
     for (channel, database_name), sessions in listening.items():
         home = f'in database "{database_name}"'
         yield f'Channel "{channel}" {home} is heard by {session_words(sessions)}.'

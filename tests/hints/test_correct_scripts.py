@@ -66,6 +66,13 @@ LOOK_ALIKES = {
         BEGIN TRY END CONVERSATION @b; END TRY BEGIN CATCH END CATCH;""",
     "a procedure that tidies up after its block": """
         CREATE PROCEDURE p AS BEGIN CREATE TABLE #t (n int); END; DROP TABLE #t; RETURN 0;""",
+    "a procedure with no block that sets up another's queue": """
+        CREATE PROCEDURE p AS BEGIN TRY DROP QUEUE q; END TRY BEGIN CATCH END CATCH;
+        CREATE QUEUE q WITH ACTIVATION
+            (STATUS = OFF, PROCEDURE_NAME = other, MAX_QUEUE_READERS = 1, EXECUTE AS OWNER);""",
+    "waiting for the reply by one's own handle": f"""{DIALOG}
+        SEND ON CONVERSATION @a ('x');
+        WAITFOR (RECEIVE * FROM aq WHERE conversation_handle = @a), TIMEOUT 10;""",
     "an activated procedure still waiting at the end": f"""{SERVICES}GO
         CREATE PROCEDURE p AS WHILE 1 = 1 WAITFOR (RECEIVE * FROM bq);\nGO
         ALTER QUEUE bq WITH ACTIVATION

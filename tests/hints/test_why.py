@@ -93,6 +93,8 @@ def test_dialogs_stuck_alike_make_one_finding():
         ("LISTEN jobs;", "Jobs", 'is heard by session "main".\nNothing is stuck there.'),
         ("LISTEN jobs; BEGIN; NOTIFY news;", "jobs", "Nothing is stuck there."),
         ("BEGIN; LISTEN jobs;", "jobs", 'Nobody listens on channel "jobs".\n- The open'),
+        ("LISTEN news; NOTIFY jobs; LISTEN jobs;", "jobs", "Nobody heard 1 notification on"),
+        ("LISTEN jobs; USE tempdb; NOTIFY jobs;", "jobs", 'in database "tempdb": no session'),
         ("", "jobs", "To hear it: LISTEN jobs."),
         ("CREATE QUEUE inbox;", "inbx", 'Did you mean "inbox"?'),
         ("BEGIN TRAN; CREATE QUEUE inbox;", "inbox", "Nothing can reach it."),

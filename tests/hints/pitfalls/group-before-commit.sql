@@ -1,0 +1,8 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+BEGIN TRANSACTION;
+SEND ON CONVERSATION @shop ('pay');
+{{=>COMMIT;}}
+GET CONVERSATION GROUP @bank FROM bank_q;

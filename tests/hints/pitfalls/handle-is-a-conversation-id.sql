@@ -1,0 +1,6 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SELECT @shop = {{conversation_id=>conversation_handle}} FROM sys.conversation_endpoints;
+END CONVERSATION @shop;

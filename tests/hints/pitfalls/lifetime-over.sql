@@ -1,0 +1,7 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier;
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF, LIFETIME = {{1=>60}};
+SEND ON CONVERSATION @shop ('pay');
+WAITFOR DELAY '00:00:05';
+SEND ON CONVERSATION @shop ('pay');

@@ -1,0 +1,3 @@
+DECLARE @taken TABLE (n int);
+{{GO=>}}
+SELECT * FROM @taken;
