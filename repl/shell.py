@@ -105,12 +105,14 @@ class Shell:
     def feed_in_place(self, text: str, file: str | None) -> None:
         """Read text as part of the current input, continuing its unfinished statement."""
         splitter = self.input.splitter
-        line_number = splitter.line_number
         inner = Input(file, self.variables)
         inner.splitter = splitter
-        with self.reading(inner):
-            self.feed(text)
-        splitter.line_number = line_number
+        was_pasting, splitter.is_pasting = splitter.is_pasting, splitter.file is not None
+        try:
+            with self.reading(inner):
+                self.feed(text)
+        finally:
+            splitter.is_pasting = was_pasting
 
     @property
     def is_typed(self) -> bool:
@@ -123,7 +125,8 @@ class Shell:
 
     def report(self, error: ShellError, line: int | None = None) -> None:
         self.printer.echo_lines()
-        prefix = messages.location(self.input.file, line or self.input.splitter.line_number)
+        splitter = self.input.splitter
+        prefix = messages.location(splitter.file, line or splitter.line_number)
         self.printer.remark(messages.shell_error_text(error, prefix))
         self.runner.note_error()
         self.runner.stop_if_needed()
@@ -148,8 +151,8 @@ class Shell:
                 text = ()  # only the end of the batch is left
             scope = self.runner.current.scope
             self.runner.run_batch(text, item.times)
-            line = self.input.splitter.line_number
-            self.hinting.watcher.batches.note_go(scope, self.input.file, line)
+            splitter = self.input.splitter
+            self.hinting.watcher.batches.note_go(scope, splitter.file, splitter.line_number)
             self.printer.echo_lines()
 
     def _obey(self, command: Command, is_skipping: bool) -> None:

@@ -1,9 +1,12 @@
 """The line editor: prompt_toolkit, with our keys, prompts, colours and completion."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.application.current import set_app
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
@@ -19,19 +22,22 @@ from dialogsql.repl.prompt import entry, status
 from dialogsql.repl.prompt.completion import suggest
 from dialogsql.repl.prompt.highlighting import STYLE, SqlLexer
 from dialogsql.repl.prompt.history import History
+from dialogsql.repl.prompt.screen import Screen
 from dialogsql.repl.shell import Shell
 
 # Past this many characters, as in a pasted script, nothing is parsed at each key.
 _LONG_TEXT = 5_000
 
 
-class Cleared(Exception):
-    """Ctrl-C at the prompt."""
-
-
 class Editor:
-    def __init__(self, shell: Shell, keyboard: Input) -> None:
+    def __init__(
+        self, shell: Shell, keyboard: Input, screen: Screen, after_repaint: Callable[[], None]
+    ) -> None:
         self._shell = shell
+        self._screen = screen
+        self._after_repaint = after_repaint
+        self._shown_state: list[str] = []
+        self._repainting: asyncio.Future[None] | None = None
         self._prompt_after = lru_cache(maxsize=None)(self._work_out_prompt)
         self._session: PromptSession[str] = PromptSession(
             lambda: status.prompt_text(shell, self._earlier_text),
@@ -51,10 +57,9 @@ class Editor:
             enable_suspend=True,
             input=keyboard,
             output=create_output(always_prefer_tty=True),
-            interrupt_exception=Cleared,
+            interrupt_exception=entry.Cleared,
         )
-        self.application = self._session.app
-        self.application.renderer.cpr_not_supported_callback = None
+        self._session.app.renderer.cpr_not_supported_callback = None
 
     async def read(self) -> str:
         """Raises `Cleared` for Ctrl-C and `EOFError` for Ctrl-D."""
@@ -63,10 +68,25 @@ class Editor:
         self._session.editing_mode = EditingMode.VI if is_vi else EditingMode.EMACS
         text = await self._session.prompt_async(handle_sigint=False, set_exception_handler=False)
         # A terminal that never says where its cursor is would cost a second at every entry.
-        renderer = self.application.renderer
+        renderer = self._session.app.renderer
         if renderer.cpr_support is CPR_Support.UNKNOWN:
             renderer.cpr_support = CPR_Support.NOT_SUPPORTED
         return text
+
+    def show_news(self) -> None:
+        """Bring the prompt and the toolbar up to date, and write what has come above them."""
+        application = self._session.app
+        if not application.is_running or application.is_done:
+            return
+        state = [status.prompt_text(self._shell, ""), *status.toolbar_parts(self._shell, "")]
+        if state != self._shown_state:
+            self._shown_state = state
+            application.invalidate()
+        if self._screen.has_output and (self._repainting is None or self._repainting.done()):
+            with set_app(application):
+                repaint = run_in_terminal(lambda: self._screen.flush(pages=False))
+            self._repainting = asyncio.ensure_future(repaint)
+            self._repainting.add_done_callback(lambda _: self._after_repaint())
 
     @property
     def _earlier_text(self) -> str:
@@ -96,9 +116,7 @@ class Editor:
 
         @bindings.add("enter", filter=~is_searching & ~completion_is_selected)
         def run_or_continue(event: KeyPressEvent) -> None:
-            is_skipping = self._shell.inputs[0].branches.is_skipping
-            text = self._earlier_text + self._typed
-            if is_skipping or entry.is_ready(text, self._shell.variables):
+            if entry.is_ready(self._shell, self._earlier_text + self._typed):
                 event.current_buffer.validate_and_handle()
             else:
                 event.current_buffer.newline(copy_margin=False)

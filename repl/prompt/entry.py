@@ -7,9 +7,14 @@ from dialogsql.grammar import editing
 from dialogsql.grammar.editing import Open
 from dialogsql.repl.script.splitter import Splitter, lines_of
 from dialogsql.repl.script.variables import Variables
+from dialogsql.repl.shell import Shell
 
 PLAIN_WORDS = {"help": "\\intro", "quit": "\\q", "exit": "\\q"}
 _LEADING_ELSE = re.compile(r"\s*ELSE\b", re.I)
+
+
+class Cleared(Exception):
+    """Ctrl-C at the prompt."""
 
 
 class Unsent(NamedTuple):
@@ -28,9 +33,11 @@ def unsent(text: str, variables: Variables | None = None) -> Unsent:
     return Unsent(sql if text.endswith("\n") else sql.removesuffix("\n"), follows_command)
 
 
-def is_ready(text: str, variables: Variables) -> bool:
+def is_ready(shell: Shell, text: str) -> bool:
     """Whether Enter hands the text to the shell, rather than starting a new line of it."""
-    sql, follows_command = unsent(text, variables)
+    if shell.inputs[0].branches.is_skipping:
+        return True
+    sql, follows_command = unsent(text, shell.variables)
     return follows_command or plain_word(text) is not None or is_blank(sql) or is_finished(sql)
 
 

@@ -9,19 +9,19 @@ import signal
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
-from prompt_toolkit.application import run_in_terminal
-from prompt_toolkit.application.current import set_app
 from prompt_toolkit.input import create_input
 from prompt_toolkit.keys import Keys
+from prompt_toolkit.utils import is_dumb_terminal
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.interpreter.recovery import unexpected
 from dialogsql.interpreter.server import Server
 from dialogsql.repl.arguments import version
 from dialogsql.repl.display import messages
-from dialogsql.repl.prompt import entry, status
-from dialogsql.repl.prompt.editor import Cleared, Editor
+from dialogsql.repl.prompt import entry
+from dialogsql.repl.prompt.editor import Editor
 from dialogsql.repl.prompt.pace import PromptPace
+from dialogsql.repl.prompt.plain_editor import PlainEditor
 from dialogsql.repl.prompt.screen import Screen
 from dialogsql.repl.pump import Pump
 from dialogsql.repl.script.statements import parsed
@@ -44,9 +44,11 @@ class Prompt:
         self._keyboard = create_input()
         self._screen = Screen(shell.printer, self._keyboard, self.loop)
         self._pace = PromptPace(shell, self.pump, self._screen, self._keyboard)
-        self._editor = Editor(shell, self._keyboard)
-        self._shown_state: list[str] = []
-        self._repainting: asyncio.Future[None] | None = None
+        self._editor = (
+            PlainEditor(shell, self._keyboard, self._screen)
+            if is_dumb_terminal()
+            else Editor(shell, self._keyboard, self._screen, self.pump.wake)
+        )
         self.pump.after_turn.append(self._show_background_work)
         self.pump.report_failures(self._report)
 
@@ -110,7 +112,7 @@ class Prompt:
         self.pump.wake()
         try:
             text = self.loop.run_until_complete(self._editor.read())
-        except Cleared:
+        except entry.Cleared:
             splitter.clear()
             if self._shell.input.branches.open_line is not None:
                 self._shell.input.branches.end()
@@ -159,18 +161,7 @@ class Prompt:
 
     def _show_background_work(self) -> None:
         self._shell.runner.catch_up()
-        application = self._editor.application
-        if not application.is_running or application.is_done:
-            return
-        state = [status.prompt_text(self._shell, ""), *status.toolbar_parts(self._shell, "")]
-        if state != self._shown_state:
-            self._shown_state = state
-            application.invalidate()
-        if self._screen.has_output and (self._repainting is None or self._repainting.done()):
-            with set_app(application):
-                repaint = run_in_terminal(lambda: self._screen.flush(pages=False))
-            self._repainting = asyncio.ensure_future(repaint)
-            self._repainting.add_done_callback(lambda _: self.pump.wake())
+        self._editor.show_news()
 
     def _report(self, error: SqlError) -> None:
         self._shell.printer.remark(messages.error_text(error))

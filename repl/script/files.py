@@ -1,6 +1,7 @@
 """Reads a script as people save it: UTF-8, UTF-16 or Windows-1252, unless told otherwise."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from dialogsql.repl.signals import ShellError
@@ -35,9 +36,12 @@ def _decode(data: bytes, encoding: str | None) -> str | None:
             return data.decode(encoding)
         except UnicodeError:
             return None
+    # A guess from statistics takes some valid UTF-8 for a code page. Zero bytes mean UTF-16.
+    if b"\0" not in data:
+        with suppress(UnicodeError):
+            return data.decode("utf-8")
     from charset_normalizer import from_bytes
 
-    # With its defaults, this call takes some valid UTF-8 for a code page.
     best = from_bytes(
         data, cp_isolation=_USUAL_ENCODINGS, threshold=1.0, preemptive_behaviour=False
     ).best()

@@ -6,6 +6,7 @@ may set a variable that the rest of its line pastes.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -55,20 +56,34 @@ def lines_of(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-class Splitter:
-    """With no `variables`, nothing is pasted. With no `commands`, only GO is special."""
+class _PastedSource(Source):
+    """Has line breaks that its file has not. Pasted lines count as the line that pasted them."""
 
-    def __init__(
-        self, file: str | None = None, variables: Variables | None = None, *, commands: bool = True
-    ) -> None:
+    def __init__(self, text: str, file: str | None, first_line: int, breaks: list[int]) -> None:
+        super().__init__(text, file, first_line)
+        self._pasted_breaks = breaks
+
+    def line_at(self, offset: int) -> int:
+        return super().line_at(offset) - bisect_left(self._pasted_breaks, offset)
+
+    def line_start(self, offset: int) -> int:
+        return self._line_starts[super().line_at(offset) - self.first_line]
+
+
+class Splitter:
+    """With no `variables`, nothing is pasted."""
+
+    def __init__(self, file: str | None = None, variables: Variables | None = None) -> None:
         self.file = file
         self.line_number = 0
         self.is_skipping = False  # in a branch not taken, whose SQL is dropped
+        self.is_pasting = False  # a file, all of whose lines count as the one that named it
         self.opener: str | None = None  # of the string, name or comment that is still open
         self._variables = variables
-        self._finds_commands = commands
         self._comment_depth = 0
         self._pieces: list[str] = []
+        self._length = 0
+        self._pasted_breaks: list[int] = []  # where each one's last character is in the text
         self._first_line = 1
 
     @property
@@ -76,15 +91,18 @@ class Splitter:
         return "".join(self._pieces)
 
     def peek(self) -> Source:
-        return Source(self.text, self.file, self._first_line)
+        return self._source_of(self.text)
 
     def take(self, length: int | None = None) -> Source:
         """Remove and return the gathered text, or its first `length` characters."""
         text = self.text
-        taken = Source(text[:length], self.file, self._first_line)
-        rest = text[len(taken.text) :]
-        self._first_line += taken.text.count("\n")
-        self._pieces = [rest] if rest.strip() else []
+        taken = self._source_of(text[:length])
+        cut = len(taken.text)
+        self._pieces = [text[cut:]] if text[cut:].strip() else []
+        if self._pieces:
+            self._first_line = taken.line_at(cut)
+            self._length -= cut
+            self._pasted_breaks = [each - cut for each in self._pasted_breaks if each >= cut]
         return taken
 
     def clear(self) -> None:
@@ -93,7 +111,8 @@ class Splitter:
 
     def feed(self, line: str) -> Iterator[Go | Command]:
         """Read the next line, which has no line break."""
-        self.line_number += 1
+        if not self.is_pasting:
+            self.line_number += 1
         if self._variables is not None and "$(" in line:
             line = self._variables.paste_sqlcmd(line)
         if self.opener is not None:
@@ -101,8 +120,16 @@ class Splitter:
         else:
             # Joining files leaves each one's byte order mark at the start of a line.
             yield from self._read_fresh_line(line.removeprefix("\ufeff"))
-        if self._pieces:
+        if self._pieces and self.is_pasting:
+            self._append("\n")
+        elif self._pieces:
             self._pieces.append("\n")
+            self._length += 1
+
+    def _source_of(self, text: str) -> Source:
+        if self._pasted_breaks:
+            return _PastedSource(text, self.file, self._first_line, [*self._pasted_breaks])
+        return Source(text, self.file, self._first_line)
 
     def _read_fresh_line(self, line: str) -> Iterator[Go | Command]:
         if go := _GO.fullmatch(line):
@@ -116,7 +143,7 @@ class Splitter:
             yield from self._scan(line)
 
     def _sqlcmd_command(self, line: str) -> Command | None:
-        found = _SQLCMD.match(line) if self._finds_commands else None
+        found = _SQLCMD.match(line)
         if found is None:
             return None
         name = found[1] or found[2]
@@ -139,12 +166,10 @@ class Splitter:
             elif mark["reference"] and self._variables is not None:
                 self._gather(line[gathered : mark.start()] + self._variables.paste(mark[0]))
                 gathered = position
-            elif mark["command"] is not None and self._finds_commands:
+            elif mark["command"] is not None:
                 self._gather(line[gathered : mark.start()])
                 gathered = position
                 yield Command("\\" + mark["command"], mark["arguments"])
-            elif mark["command"] is not None:
-                position = mark.start() + 1
         self._gather(line[gathered:])
 
     def _skip_quoted(self, opener: str, line: str, position: int) -> int:
@@ -173,16 +198,13 @@ class Splitter:
         if self.is_skipping or not (self._pieces or text.strip()):
             return
         if not self._pieces:
-            self._first_line = self.line_number
+            self._first_line, self._length, self._pasted_breaks = self.line_number, 0, []
+        self._append(text)
+
+    def _append(self, text: str) -> None:
+        """Lines come without their breaks, so any break in the text was pasted."""
+        if not text.isprintable():
+            breaks = LINE_BREAK.finditer(text)
+            self._pasted_breaks += [self._length + each.end() - 1 for each in breaks]
         self._pieces.append(text)
-
-
-def split_batches(text: str, file: str | None = None) -> Iterator[tuple[Source, Go | None]]:
-    """Cut text that may hold SQL only. Each part comes with the GO that ends it, if one does."""
-    splitter = Splitter(file, commands=False)
-    for line in lines_of(text):
-        for item in splitter.feed(line):
-            assert isinstance(item, Go)
-            yield splitter.take(), item
-    if splitter.text:
-        yield splitter.take(), None
+        self._length += len(text)

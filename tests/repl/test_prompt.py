@@ -224,6 +224,39 @@ def test_no_color_is_honoured(start):
         assert bool(re.search(colour, terminal.raw)) == (not environment)
 
 
+def test_a_dumb_terminal_gets_no_escape_codes_and_still_hears_news(start):
+    terminal = start("-q", environment={"TERM": "dumb"})
+    terminal.enter("LISTEN news; SELECT 'a", "bx\x7f' AS joined;", "\\session other")
+    terminal.expect(r"master'# b' AS joined;[^$]*\(1 row\)")
+    terminal.enter("WAITFOR DELAY '00:00:01'; NOTIFY news;")
+    terminal.type(CTRL_Z + "half")
+    terminal.expect("Asynchronous notification")
+    terminal.expect_line("other@master=# half")
+    terminal.type(CTRL_C + CTRL_D)
+    assert terminal.exit_status() == 0
+    assert ESCAPE not in terminal.raw
+
+
+@pytest.mark.parametrize("is_pasted", [False, True])
+def test_a_function_in_dollar_quotes_runs_at_its_last_semicolon(start, is_pasted):
+    terminal = start("-q")
+    lines = [
+        "CREATE FUNCTION twice(n int) RETURNS int AS $$",
+        "BEGIN",
+        "    RETURN n * 2;",
+        "END;",
+        "$$ LANGUAGE plpgsql;",
+    ]
+    if is_pasted:
+        terminal.paste("\n".join(lines))
+        terminal.enter("")
+    else:
+        terminal.enter(*lines)
+    terminal.expect_line(READY)
+    terminal.enter("SELECT twice(21);")
+    terminal.expect(r"42[^$]*\(1 row\)")
+
+
 def test_the_editor_and_the_pager(start, tmp_path):
     (tmp_path / "edited.sql").write_text("SELECT value FROM generate_series(1, 70);")
     programs = {"PSQL_EDITOR": "cp edited.sql", "PSQL_PAGER": "sed -n 's/.*(70 rows)/paged/p'"}

@@ -1,6 +1,7 @@
 """Scripts from the command line: flags, files, exit status, and what goes to which stream."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -53,6 +54,11 @@ def test_a_file_as_people_save_it(encoding, line_end):
     assert outcome == (0, "a\nb\ndéjà vu €\n", "")
 
 
+def test_valid_utf_8_is_never_taken_for_a_code_page():
+    lines = "PRINT N'倉庫'; -- stock\nSELECT name FROM sys.objects WHERE name = 'warehouse';\n"
+    assert run_cli("-qAt", stdin=(lines * 5).encode()).stdout == "倉庫\n" * 5
+
+
 def test_another_code_page_is_named_with_a_flag():
     script = "PRINT N'Ѓорѓи'".encode("cp1251")
     assert run_cli("--encoding", "cp1251", stdin=script).stdout == "Ѓорѓи\n"
@@ -83,6 +89,24 @@ def test_sqlcmd_includes_a_windows_path_even_inside_a_block(tmp_path):
         'IF 1 = 1 BEGIN\n:r ".\\my parts\\one.sql"\nEND\n'
     )
     assert run_cli(tmp_path / "all.sql") == (0, 'the "boss" x\n' * 2, "")
+
+
+@pytest.mark.parametrize("paste", [":lines", "$(lines)", ":r part.sql", "PRINT :'lines';"])
+def test_pasted_lines_do_not_shift_the_lines_of_errors(tmp_path, paste):
+    (tmp_path / "part.sql").write_text("PRINT 1;\nPRINT 2;\n\nPRINT 3;\n")
+    (tmp_path / "all.sql").write_text(
+        f"\\set lines 'PRINT 1;\\nPRINT 2;\\r\\n'\nIF 1 = 1 BEGIN\n{paste}\n"
+        "  SELECT 1 / 0;\nEND;\nSELECT\n\\echo\n2 / 0;\n\\nonsense\n"
+    )
+    stderr = run_cli("all.sql", folder=tmp_path).stderr
+    assert re.findall(r"all\.sql:(\d+)", stderr) == ["4", "6", "9"]
+    assert "LINE 4:   SELECT 1 / 0;\n" in stderr
+
+
+def test_an_error_in_pasted_lines_names_the_line_that_pasted_them(tmp_path):
+    (tmp_path / "part.sql").write_text("PRINT 1;\nPRINT 2;\nSELECT 1 / 0;\n")
+    (tmp_path / "all.sql").write_text("IF 1 = 1 BEGIN\n:r part.sql\nEND;\n")
+    assert "LINE 2: SELECT 1 / 0;\n" in run_cli("all.sql", folder=tmp_path).stderr
 
 
 @pytest.mark.parametrize("stopper", ["\\set ON_ERROR_STOP on", ":On Error exit"])

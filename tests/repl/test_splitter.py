@@ -2,7 +2,7 @@
 
 import pytest
 
-from dialogsql.repl.script.splitter import Command, Go, Splitter, lines_of, split_batches
+from dialogsql.repl.script.splitter import Command, Go, Splitter, lines_of
 from dialogsql.repl.script.variables import Variables
 from dialogsql.repl.script.words import words_of
 
@@ -55,11 +55,3 @@ def test_arguments_end_at_a_backslash_and_two_return_to_sql():
 def test_words():
     command = Command("\\echo", """ a'b c' '' 'x''\\t\\101\\x42' "k :x" """)
     assert words_of(command, Variables()) == ["ab c", "", "x'\tAB", '"k :x"']
-
-
-def test_batches_know_their_lines_and_leave_commands_alone():
-    batches = split_batches("\na\nGO 2\n\n\\b 'c\nGO\n'")
-    assert [(source.text, source.first_line, go) for source, go in batches] == [
-        ("a\n", 2, Go(2)),
-        ("\\b 'c\nGO\n'\n", 5, None),
-    ]
