@@ -12,7 +12,7 @@ from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.compiled import Compiled, RowSource
 
 if TYPE_CHECKING:
-    from dialogsql.interpreter.xml.methods import XQueryContext
+    from dialogsql.interpreter.xml.paths import XQueryContext
 
 
 @compiles(nodes.XmlMethod)
@@ -22,6 +22,9 @@ def _method(node: nodes.XmlMethod, scope: Scope) -> Compiled:
     if node.method == "nodes":
         hint = "Write CROSS APPLY x.nodes('...') AS t (node) in FROM."
         raise compile_error(node, 227, "nodes() gives rows, not one value", "42809", hint)
+    if node.method == "modify" and as_query_scope(scope).selection is not None:
+        hint = "Write SET @x.modify('...'), or UPDATE t SET c.modify('...')."
+        raise compile_error(node, 8137, "modify() gives no value to select", "42809", hint)
     target = compile_expression(node.target, scope)
     arguments = [compile_expression(argument, scope) for argument in node.arguments]
     return methods.call_method(node.method, target, arguments, scope.rules, _context(node, scope))
@@ -39,7 +42,7 @@ def compile_nodes(node: nodes.XmlMethod, scope: Scope) -> RowSource:
 
 
 def _context(node: nodes.XmlMethod, scope: Scope) -> XQueryContext:
-    from dialogsql.interpreter.xml.methods import XQueryContext
+    from dialogsql.interpreter.xml.paths import XQueryContext
 
     def variable(name: str) -> Compiled:
         return compile_expression(nodes.Variable(node.span, name, name.lower()), scope)

@@ -54,7 +54,7 @@ class _Path(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _path(text: str) -> _Path:
-    match = re.fullmatch(rf"(append +)?(lax +|strict +)?\$((?:{_STEP})*+)", text.strip())
+    match = re.fullmatch(rf"(append +)?(lax +|strict +)?\$((?:{_STEP})*)", text.strip())
     if match is None:
         hint = "A path looks like '$.order.lines[0].item'."
         raise invalid_argument(13607, f"{excerpt(text)} is not a JSON path", hint)

@@ -1,197 +1,201 @@
-"""Translating XQuery's path expressions to XPath 1.0, which lxml runs.
+"""XQuery's outer forms, compiled to closures: sequences, FLWOR, `if`, `some` and constructors.
 
-What XPath 1.0 lacks is refused by name. A value from SQL is bound as a variable, never pasted
-into the query. The wrapper element stands for the document, so an absolute path starts below it.
+Whatever is none of these is a path expression, and lxml runs it.
 """
 
-import html
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 
-from dialogsql.engine.broker.system_names import ERROR_NAMESPACE, MANUAL_ERROR_NAMESPACE, canonical
-from dialogsql.engine.errors import Aborts, SqlError, unsupported
-from dialogsql.interpreter.values.failures import excerpt
+from dialogsql.engine.errors import SqlError
+from dialogsql.interpreter.values.compiled import Rules
+from dialogsql.interpreter.values.types import Value
+from dialogsql.interpreter.xml.items import Items, is_true, string_value
+from dialogsql.interpreter.xml.paths import Focus, Path, XQueryContext
+from dialogsql.interpreter.xml.reader import Reader
 
-CONTEXT = "\0"  # marks where a path starts from the context node
+Expression = Callable[[Focus], Items]
+# A clause of FLWOR makes new bindings of its variables from those before it.
+Clause = Callable[[Iterable[Focus]], Iterable[Focus]]
 
-_NAME = r"[^\W\d][\w.\-]*"
-_STRING = r""""(?:[^"]|"")*+"|'(?:[^']|'')*+'"""
-_TOKEN = rf"""(?sx)
-    \(:.*?(?::\)|$) | {_STRING} | \d+(?:\.\d*)? | \.\d+
-    | (?:{_NAME}|\*) : (?:{_NAME}|\*) | {_NAME} | // | :: | \.\. | [!<>]= | \S
-"""
+MAX_NESTING = 50
 _BUILT_IN_NAMESPACES = {
     "xml": "http://www.w3.org/XML/1998/namespace",
     "xs": "http://www.w3.org/2001/XMLSchema",
     "xsi": "http://www.w3.org/2001/XMLSchema-instance",
 }
-_OPERATORS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="} | {
-    each: each
-    for each in ("and", "or", "div", "mod", "*", "+", "-", "|", "=", "!=", "<", "<=", ">", ">=")
-}
-# XPath 1.0 allows a predicate, as in .[1], only after the long forms.
-_STEPS = {".": "self::node()", "..": "parent::node()", "@": "@"}
-_NODE_TESTS = ("text", "node", "comment", "processing-instruction")
-_SAME_FUNCTIONS = """ceiling concat contains count false floor last local-name lower-case
-    namespace-uri not number position round string string-length substring sum true upper-case"""
-_FUNCTIONS = (
-    {name: name for name in _SAME_FUNCTIONS.split()}
-    | {"data": "", "empty": "not", "exists": "boolean"}
-    | {f"xs:{name}": "string" for name in ("string", "base64Binary", "date", "dateTime")}
-    | {f"xs:{name}": "number" for name in ("int", "integer", "long", "decimal", "double", "float")}
-)
-_REFUSED = {
-    "$": "a FLWOR expression or a variable",
-    "<": "an element constructor",
-    "{": "a constructor",
-    "if": "if ... then ... else",
-    "cast": "cast as",
-    "instance": "instance of",
-}
 
 
-def syntax_error(query: str, detail: str, number: int = 2209) -> SqlError:
-    message = f"cannot read the XQuery {excerpt(query)}"
-    return SqlError(number, message, sqlstate="42601", detail=detail, aborts=Aborts.SCOPE)
+class Compiler:
+    """Reads the prolog when it is made, and then one expression at a time."""
+
+    def __init__(self, query: str, context: XQueryContext, rules: Rules) -> None:
+        self.reader = reader = Reader(query)
+        self.namespaces = _BUILT_IN_NAMESPACES | dict(context.namespaces)
+        self._context = context
+        self._rules = rules
+        self._variables: frozenset[str] = frozenset()
+        self._depth = 0
+        while (is_default := reader.accept("declare", "default", "element", "namespace")) or (
+            reader.accept("declare", "namespace")
+        ):
+            prefix = "" if is_default else reader.next()
+            if not is_default:
+                reader.expect("=")
+            self.namespaces[prefix] = reader.string()
+            reader.expect(";")
+
+    def sequence(self) -> Expression:
+        parts = [self.single()]
+        while self.reader.accept(","):
+            parts.append(self.single())
+        if len(parts) == 1:
+            return parts[0]
+        return lambda focus: [item for part in parts for item in part(focus)]
+
+    def single(self) -> Expression:
+        from dialogsql.interpreter.xml.constructors import constructor
+
+        word, following = self.reader.peek(), self.reader.peek(1)
+        with self.nested():
+            if word in ("for", "let") and following.startswith("$"):
+                return self._flwor()
+            if word in ("some", "every") and following.startswith("$"):
+                return self._quantified()
+            if self.reader.accept("if", "("):
+                return self._conditional()
+            if word == "(":
+                return self._parenthesized()
+            if self.reader.accept("distinct-values", "("):
+                return self._atoms(lambda values: list(dict.fromkeys(values)))
+            if word in ("data", "fn:data") and following == "(":
+                return partial(_atomised, self._path())
+            return constructor(self) or self._path()
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """Variables and prefixes that are declared inside end here."""
+        if self._depth == MAX_NESTING:
+            raise self.reader.error(f"It is nested more than {MAX_NESTING} levels deep.")
+        around = self._depth, self._variables, self.namespaces
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth, self._variables, self.namespaces = around
+
+    def _path(self) -> Expression:
+        path = Path(self.reader, self._context._replace(namespaces=self.namespaces), self._rules)
+        used = path.translation.variables
+        for name in used.values():
+            if name not in self._variables:
+                raise self.reader.error(f"The variable {name} is not declared.", 2227)
+        if alone := used.get(path.translation.xpath.strip().removeprefix("$")):
+            return lambda focus: focus.variables[alone]
+        return path.items
+
+    def _parenthesized(self) -> Expression:
+        """Most parentheses start a path, as in (/a/b)[1]. The rest hold an outer form."""
+        reader = self.reader
+        if reader.accept("(", ")"):
+            return lambda focus: []
+        start = reader.position
+        try:
+            return self._path()
+        except SqlError as as_path:
+            reader.position = start
+            reader.expect("(")
+            inner = self.sequence()
+            reader.expect(")")
+            if reader.accept("[", "1", "]"):
+                return lambda focus: inner(focus)[:1]
+            if reader.peek() in ("[", "/", "//"):
+                raise as_path from None
+            return inner
+
+    def _atoms(self, change: Callable[[Items], Items]) -> Expression:
+        argument = self.single()
+        self.reader.expect(")")
+        return lambda focus: change(_atomised(argument, focus))
+
+    def _conditional(self) -> Expression:
+        condition = self.sequence()
+        self.reader.expect(")", "then")
+        if_true = self.single()
+        self.reader.expect("else")
+        otherwise = self.single()
+        return lambda focus: (if_true if is_true(condition(focus)) else otherwise)(focus)
+
+    def _quantified(self) -> Expression:
+        decide = any if self.reader.next() == "some" else all
+        clauses = self._bindings("in")
+        self.reader.expect("satisfies")
+        test = self.single()
+        return lambda focus: [decide(is_true(test(each)) for each in _bound(clauses, focus))]
+
+    def _flwor(self) -> Expression:
+        reader = self.reader
+        clauses: list[Clause] = []
+        while reader.peek() in ("for", "let"):
+            clauses += self._bindings("in" if reader.next() == "for" else ":=")
+        if reader.accept("where"):
+            clauses.append(partial(_where, self.single()))
+        if reader.accept("order", "by") or reader.accept("stable", "order", "by"):
+            clauses += reversed(self._orderings())  # sorting is stable, so the first key goes last
+        reader.expect("return")
+        result = self.single()
+        return lambda focus: [item for each in _bound(clauses, focus) for item in result(each)]
+
+    def _bindings(self, word: str) -> list[Clause]:
+        clauses: list[Clause] = []
+        while not clauses or self.reader.accept(","):
+            if not (name := self.reader.next()).startswith("$"):
+                raise self.reader.error("Expected a variable.")
+            self.reader.expect(word)
+            clauses.append(partial(_for if word == "in" else _let, name, self.single()))
+            self._variables |= {name}
+        return clauses
+
+    def _orderings(self) -> list[Clause]:
+        clauses: list[Clause] = []
+        while not clauses or self.reader.accept(","):
+            key = self.single()
+            descending = not self.reader.accept("ascending") and self.reader.accept("descending")
+            clauses.append(partial(_order_by, key, descending))
+        return clauses
 
 
-def _refusal(what: str) -> SqlError:
-    return unsupported(f"{what} in XQuery", "Paths, predicates and XPath 1.0's functions work.")
+def _atomised(expression: Expression, focus: Focus) -> Items:
+    found = expression(focus)
+    return [each if isinstance(each, float | bool) else string_value(each) for each in found]
 
 
-class Translation:
-    """An XQuery as XPath, with what must be bound to run it."""
-
-    def __init__(self, query: str, namespaces: Mapping[str, str], *, strict: bool) -> None:
-        self.query = query
-        self.strings: dict[str, str] = {}  # by the name of the XPath variable
-        self.references: dict[str, tuple[str, str]] = {}  # likewise: ("sql:variable", "@x")
-        self._namespaces = _BUILT_IN_NAMESPACES | dict(namespaces)
-        self._strict = strict
-        tokens = [token for token in re.findall(_TOKEN, query) if not token.startswith("(:")]
-        self._pending = tokens[::-1]
-        self._open: list[str] = []  # "[", "(" or the name of a function
-        self._read_prolog()
-        self.atomises = self._peek() in ("data", "fn:data")
-        self.xpath = self._read_body()
-
-    def _peek(self) -> str:
-        return self._pending[-1] if self._pending else ""
-
-    def _take(self, *expected: str) -> None:
-        for word in expected:
-            if self._peek() != word:
-                raise syntax_error(self.query, f'Expected "{word}".')
-            self._pending.pop()
-
-    def _take_string(self) -> str:
-        if not re.fullmatch(_STRING, self._peek()):
-            raise syntax_error(self.query, "Expected a string in quotes.")
-        token = self._pending.pop()
-        text = token[1:-1].replace(token[0] * 2, token[0])
-        return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
-
-    def _read_prolog(self) -> None:
-        while self._pending[-2:] in (["namespace", "declare"], ["default", "declare"]):
-            self._take("declare")
-            if self._peek() == "default":
-                self._take("default", "element", "namespace")
-                prefix = ""
-            else:
-                self._take("namespace")
-                prefix = self._pending.pop() if self._pending else ""
-                self._take("=")
-            self._namespaces[prefix] = self._take_string()
-            self._take(";")
-
-    def _read_body(self) -> str:
-        written = []
-        previous = ""
-        after_operand = False  # tells the operator `div` or `*` from a name
-        while self._pending:
-            token = self._peek()
-            if re.fullmatch(_STRING, token):
-                text, is_operand = self._bind(self._take_string()), True
-            elif after_operand and token in _OPERATORS:
-                text, is_operand = f" {_OPERATORS[self._pending.pop()]} ", False
-            else:
-                text, is_operand = self._translate(self._pending.pop(), previous, after_operand)
-            written.append(text)
-            previous = "@" if (previous, token) == ("attribute", "::") else token
-            after_operand = is_operand
-        return "".join(written)
-
-    def _translate(self, token: str, previous: str, after_operand: bool) -> tuple[str, bool]:
-        """The XPath for a token, and whether it ends an operand."""
-        is_name = token == "*" or re.match(rf"{_NAME}|\*:", token) is not None
-        is_keyword = after_operand or (token == "if" and self._peek() == "(")
-        if token in _REFUSED and (is_keyword or not is_name):
-            raise _refusal(_REFUSED[token])
-        if token in ("/", "//") and not after_operand:
-            leads_on = token == "//" or re.match(r"[\w*@.]", self._peek())
-            return ("/*" + token, False) if leads_on else ("/*", True)
-        if is_name and self._peek() == "(" and token not in _NODE_TESTS:
-            if previous in ("/", "//"):
-                raise _refusal("a function call as a step of a path")
-            return self._call(token)
-        starts_path = previous not in ("/", "//", "@", "::") and "[" not in self._open
-        start = CONTEXT if starts_path else ""
-        if is_name and self._peek() in ("(", "::"):
-            return f" {start}{token}", False
-        if is_name:
-            return f" {start}{self._name_test(token, is_attribute=previous == '@')}", True
-        if token in _STEPS:
-            return start + _STEPS[token], token != "@"
-        return self._punctuation(token)
-
-    def _punctuation(self, token: str) -> tuple[str, bool]:
-        if token in ("(", "["):
-            self._open.append(token)
-        elif token in (")", "]") and self._open:
-            self._open.pop()
-        elif token == "," and self._open[-1:] in ([], ["("], ["["]):
-            raise _refusal("a sequence with commas")
-        elif token == CONTEXT:
-            raise syntax_error(self.query, "It holds a NUL character.")
-        return token, token in (")", "]") or token[-1].isdigit()
-
-    def _call(self, name: str) -> tuple[str, bool]:
-        self._take("(")
-        if name in ("sql:variable", "sql:column"):
-            variable = f"sql{len(self.references)}"
-            self.references[variable] = name, self._take_string()
-            self._take(")")
-            return f"${variable} ", True
-        function = _FUNCTIONS.get(name.removeprefix("fn:"))
-        if function is None:
-            raise _refusal(f"the function {name}()")
-        self._open.append(name)
-        return f" {function}(", False
-
-    def _bind(self, text: str) -> str:
-        variable = f"text{len(self.strings)}"
-        self.strings[variable] = text
-        return f"${variable} "
-
-    def _name_test(self, name: str, *, is_attribute: bool) -> str:
-        prefix, _, local = name.rpartition(":")
-        if prefix == "*" or name == "*":
-            return "*" if local == "*" else f"*[local-name()='{local}']"
-        uri = "" if is_attribute and not prefix else self._namespaces.get(prefix, "")
-        if prefix and prefix not in self._namespaces:
-            raise syntax_error(self.query, f'The prefix "{prefix}" is not declared.', 2229)
-        if not uri:
-            return local
-        in_namespace = f"namespace-uri()={self._bind(uri)}"
-        for other in [] if self._strict else _other_spellings(uri):
-            in_namespace += f" or (namespace-uri()={self._bind(other)} and respelled())"
-        named = "" if local == "*" else f"local-name()='{local}' and "
-        return f"*[{named}({in_namespace})]"
+def _bound(clauses: list[Clause], focus: Focus) -> Iterable[Focus]:
+    bindings: Iterable[Focus] = [focus]
+    for clause in clauses:
+        bindings = clause(bindings)
+    return bindings
 
 
-def _other_spellings(uri: str) -> list[str]:
-    """The namespaces that this one also finds, because Microsoft's manual misspells them."""
-    spellings = [canonical(uri)]
-    if uri == MANUAL_ERROR_NAMESPACE or canonical(uri) == ERROR_NAMESPACE:
-        spellings = [ERROR_NAMESPACE, MANUAL_ERROR_NAMESPACE]
-    return [each for each in spellings if each != uri]
+def _with(focus: Focus, variables: Mapping[str, Items]) -> Focus:
+    focus.frame.session.engine.scheduler.scan_step()
+    return focus._replace(variables={**focus.variables, **variables})
+
+
+def _for(name: str, source: Expression, bindings: Iterable[Focus]) -> Iterable[Focus]:
+    return (_with(each, {name: [item]}) for each in bindings for item in source(each))
+
+
+def _let(name: str, source: Expression, bindings: Iterable[Focus]) -> Iterable[Focus]:
+    return (_with(each, {name: source(each)}) for each in bindings)
+
+
+def _where(condition: Expression, bindings: Iterable[Focus]) -> Iterable[Focus]:
+    return (each for each in bindings if is_true(condition(each)))
+
+
+def _order_by(key: Expression, descending: bool, bindings: Iterable[Focus]) -> Iterable[Focus]:
+    def rank(focus: Focus) -> list[tuple[bool, Value]]:
+        return [(isinstance(atom, str), atom) for atom in _atomised(key, focus)]
+
+    return sorted(bindings, key=rank, reverse=descending)

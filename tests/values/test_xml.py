@@ -52,6 +52,13 @@ def method(name, target, *arguments, rules=RULES):
         ("/order/@id = 7", "bit", "1"),
         ('xs:base64Binary("yv4=")', "varbinary(9)", "0xCAFE"),
         ("(/order", "int", 2209),
+        ('(//line[. > "sugar"]/@n)[1]', "int", "1"),
+        ("count(//line[@n < 10 and @n >= 1 + 1])", "int", "1"),
+        ('count(//at[xs:dateTime(.) gt xs:dateTime("2024-01-30T00:00:00")])', "int", "1"),
+        ("max(//@n) - avg(//@n)", "float", "0.5"),
+        ("min(//missing)", "int", None),
+        ("(//div)[1] cast as xs:int? + 1", "int", "5"),
+        ("$nobody", "int", 2227),
     ],
 )
 def test_value(query, type_name, expected):
@@ -61,11 +68,10 @@ def test_value(query, type_name, expected):
 @pytest.mark.parametrize(
     ("query", "named"),
     [
-        ("for $x in /a return $x", "FLWOR"),
-        ("<a>{/b}</a>", "element constructor"),
-        ("if (/a) then 1 else 2", "if"),
-        ("distinct-values(/a)", "distinct-values"),
-        ("(/a, /b)", "sequence"),
+        ("count(for $x in /a return $x)", "FLWOR"),
+        ("(/a, /b)/c", "sequence"),
+        ("/a instance of element()", "instance of"),
+        ("id('a')", "id"),
     ],
 )
 def test_the_rest_of_xquery_is_refused_by_name(query, named):
