@@ -269,6 +269,25 @@ class RowStore:
                 raise DuplicateKeyError(number, values)
 
 
+class AppendingStore(RowStore):
+    """Rows in the order they were last written, as a small PostgreSQL table has them."""
+
+    def _seen_by(self, transaction: Transaction | None) -> dict[Row, Values | None]:
+        if not (own := self.written.get(transaction)):
+            return self.rows
+        seen = self.rows.copy()
+        for row in own:
+            del seen[row]
+        return seen | own
+
+    def set_versions(self, row: Row, committed: Values | None, pending: Values | None) -> None:
+        if committed is not row.committed:
+            del self.rows[row]
+        elif own := self.written.get(row.holder):
+            own.pop(row, None)
+        super().set_versions(row, committed, pending)
+
+
 class Counter:
     """The numbers of an IDENTITY column or a sequence. A rollback gives none back."""
 

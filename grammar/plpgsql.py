@@ -56,8 +56,19 @@ class _BodyLexer(Lexer):
                 token.key = postgres_routines.terminal_of(written, index)
             elif token.text[:1] == "$" and token.text[1:].isdigit():
                 token.kind = token.key = scanner.PARAMETER
+            elif self._continues_string(tokens[-1], token):
+                start = tokens.pop()
+                text = start.text[:-1] + token.text[1:]
+                token = Token(token.kind, token.key, text, start.start, token.end)
             tokens += _spelled_out(token, previous, following)
         self.tokens = list(_with_into_last([*tokens, written[-1]]))
+
+    def _continues_string(self, previous: Token, token: Token) -> bool:
+        """Two quoted strings with a line break between them are one."""
+        are_strings = previous.kind == token.kind == scanner.STRING
+        return (
+            are_strings and previous.text[-1] == token.text[0] == "'" and self._starts_line(token)
+        )
 
 
 def _is_name(token: Token, previous: str, following: str) -> bool:

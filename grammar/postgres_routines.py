@@ -40,6 +40,6 @@ def _has_postgres_heading(tokens: list[Token], index: int) -> bool:
         elif token.key == "RETURNS":
             if following.key in _ONLY_POSTGRES_RETURNS:
                 return True
-        elif has_parameters and token.key in ("LANGUAGE", "OWNER"):
+        elif has_parameters and token.key in ("LANGUAGE", "OWNER", "RENAME", "SECURITY", "SET"):
             return True
     return False

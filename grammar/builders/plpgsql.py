@@ -15,6 +15,7 @@ _RAISE_OPTIONS = ("MESSAGE", "DETAIL", "HINT", "ERRCODE")
 _UNUSED_RAISE_OPTIONS = ("COLUMN", "CONSTRAINT", "DATATYPE", "TABLE", "SCHEMA")
 
 refuses("refuse_postgres_procedure", "a PostgreSQL procedure")
+refuses("refuse_function_change", "ALTER FUNCTION, other than OWNER TO,")
 refuses("refuse_constraint_trigger", "CREATE CONSTRAINT TRIGGER")
 refuses("refuse_view_trigger", "an INSTEAD OF trigger on a view")
 refuses("refuse_parameter_mode", "an OUT, INOUT or VARIADIC parameter")
@@ -116,8 +117,8 @@ def bare_trigger_argument(span: Span, token: Token) -> str:
 
 
 @builds
-def plpgsql_block(span: Span, declared: tuple[Local, ...], inner: Steps) -> Steps:
-    return Steps(span, declared, inner.statements)
+def plpgsql_block(span: Span, declared: tuple[Local, ...] | None, inner: Steps) -> Steps:
+    return Steps(span, declared or (), inner.statements)
 
 
 @builds

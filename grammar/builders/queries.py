@@ -173,3 +173,12 @@ def query_hints(span: Span, hints: tuple[Token, ...]) -> int | None:
         if hint.key == "MAXRECURSION" and value.kind == scanner.NUMBER:
             return literals.integer(span, value)
     return None
+
+
+@builds
+def order_item(
+    span: Span, value: Expression, descending: bool, nulls_first: bool | None
+) -> nodes.OrderItem:
+    if nulls_first is None and isinstance(span.source, PostgresSource):
+        nulls_first = descending
+    return nodes.OrderItem(span, value, descending, nulls_first)

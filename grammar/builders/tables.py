@@ -20,6 +20,7 @@ refuses("refuse_table_like", "CREATE TABLE ... (LIKE ...)")
 refuses("refuse_deferrable", "a deferrable constraint")
 refuses("refuse_key_expression", "an index on an expression")
 refuses("refuse_alter_if_exists", "ALTER TABLE IF EXISTS")
+refuses("refuse_enabling", "ENABLE ALWAYS, REPLICA or ROW LEVEL SECURITY")
 refuses("refuse_column_change", "ALTER COLUMN ... TYPE, SET, ADD or DROP")
 refuses("refuse_table_change", "ALTER TABLE ... RENAME or SWITCH")
 

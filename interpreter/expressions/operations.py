@@ -43,6 +43,12 @@ def _cast(node: nodes.Cast, scope: Scope) -> Compiled:
     is_number_or_text = operand.type.is_number or operand.type.family is Family.STRING
     if is_postgres and target.is_number and is_number_or_text and not node.is_try:
         return conversions.postgres_cast(operand, target)
+    if (
+        is_postgres
+        and target.family is Family.STRING
+        and (operand.type.is_number or operand.type.is_temporal)
+    ):
+        operand = conversions.as_text(operand, scope.rules)
     style = None if node.style is None else compile_expression(node.style, scope)
     return conversions.cast(operand, target, scope.rules, style=style, lenient=node.is_try)
 

@@ -59,7 +59,7 @@ def _define_gathering(name: str, kind: SqlType) -> None:
     def gather(pairs: list[Value], frame: "Frame") -> str | None:
         if not pairs:
             return None
-        text = object_text(*(half for pair in pairs for half in pair))
+        text = object_text(*(half for pair in pairs for half in pair or (None, None)))
         return json_text.normalised(text) if kind is JSONB else f"{{ {text[1:-1]} }}"
 
     def build(rules: Rules, key: Compiled, value: Compiled) -> Aggregation:

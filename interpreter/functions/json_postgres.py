@@ -21,6 +21,7 @@ from dialogsql.interpreter.values.conversions import as_text, convert
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import (
     bounded,
+    check_length,
     excerpt,
     invalid_argument,
     wrong_argument_type,
@@ -57,18 +58,13 @@ def _encoder(value_type: SqlType) -> Callable[[Value], str]:
         case Family.DATETIME | Family.ZONED:
             return lambda moment: json_text.quote(date_writing.postgres_text(moment, "T"))
         case Family.TIME:
-            return lambda clock: json_text.quote(_time_text(clock))
+            return lambda clock: json_text.quote(date_writing.postgres_time_text(clock))
         case Family.RECORD:
             return _record_encoder(value_type)
     show = displayer(value_type)
     if value_type.is_number or value_type.family is Family.BIT:
         return show
     return lambda value: json_text.quote(show(value))
-
-
-def _time_text(clock: Value) -> str:
-    text: str = clock.isoformat()
-    return text.rstrip("0") if clock.microsecond else text
 
 
 def _record_encoder(record_type: SqlType, separator: str = ",") -> Callable[[Value], str]:
@@ -82,7 +78,7 @@ def _record_encoder(record_type: SqlType, separator: str = ",") -> Callable[[Val
             f"{name}:{'null' if value is None else each(value)}"
             for (name, each), value in zip(fields, row, strict=False)
         )
-        return bounded("{" + separator.join(members) + "}")
+        return "{" + _joined(separator, members) + "}"
 
     return encode
 
@@ -92,7 +88,16 @@ def _as_jsonb(json: Compiled) -> Compiled:
 
 
 def _array(items: Iterable[str | None], separator: str = ", ") -> str:
-    return bounded("[" + separator.join(item or "null" for item in items) + "]")
+    return "[" + _joined(separator, (item or "null" for item in items)) + "]"
+
+
+def _joined(separator: str, parts: Iterable[str]) -> str:
+    kept, length = [], 2
+    for part in parts:
+        length += len(part) + len(separator)
+        check_length(length)
+        kept.append(part)
+    return separator.join(kept)
 
 
 @SCALARS.define("to_json", help="A value as JSON.")
@@ -131,12 +136,13 @@ def object_text(*texts: str | None) -> str:
     if len(texts) % 2:
         hint = "The arguments must be alternating keys and values."
         raise invalid_argument(UNNUMBERED, "argument list must have even number of elements", hint)
-    members = []
-    for key, value in zip(texts[::2], texts[1::2], strict=True):
-        if key is None:
-            raise SqlError(UNNUMBERED, "null value not allowed for object key", sqlstate="22004")
-        members.append(f"{json_text.quote(key)} : {value or 'null'}")
-    return bounded("{" + ", ".join(members) + "}")
+    return "{" + _joined(", ", map(_member, texts[::2], texts[1::2])) + "}"
+
+
+def _member(key: str | None, value: str | None) -> str:
+    if key is None:
+        raise SqlError(UNNUMBERED, "null value not allowed for object key", sqlstate="22004")
+    return f"{json_text.quote(key)} : {value or 'null'}"
 
 
 @SCALARS.define("json_build_object", help="A JSON object from alternating keys and values.")

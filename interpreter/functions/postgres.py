@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, date, timedelta
 from decimal import Decimal
+from io import StringIO
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from dialogsql.engine.clock import SECOND
@@ -18,7 +20,7 @@ from dialogsql.interpreter.values import regular_expressions
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import convert
 from dialogsql.interpreter.values.datetimes import as_utc
-from dialogsql.interpreter.values.failures import bounded, date_overflow, excerpt
+from dialogsql.interpreter.values.failures import bounded, check_length, date_overflow, excerpt
 from dialogsql.interpreter.values.types import (
     BOOLEAN,
     DATETIMEOFFSET,
@@ -110,9 +112,7 @@ def make_interval(
         raise date_overflow(INTERVAL) from None
 
 
-@scalar(
-    "extract", TEXT, ANY, returns=NUMERIC, help="extract(part FROM moment), as numeric."
-)
+@scalar("extract", TEXT, ANY, returns=NUMERIC, help="extract(part FROM moment), as numeric.")
 def extract(part: str, moment: Value) -> Decimal:
     has_fraction = part in ("epoch", "second") and type(moment) is not date
     return Decimal(f"{dates.date_part_(part, moment):.{6 if has_fraction else 0}f}")
@@ -176,11 +176,15 @@ def quote_nullable(rules: Rules, value: Compiled) -> Compiled:
 def regexp_replace(text: str, pattern: str, replacement: str, flags: str = "") -> str:
     if others := set(flags) - set("gi"):
         raise unsupported(f"the regular expression flag {excerpt(min(others))}")
-    matcher = regular_expressions.compiled(pattern, ignores_case="i" in flags)
-
-    def replaced(match: re.Match[str]) -> str:
-        groups = dict(enumerate((match[0], *match.groups(""))))
-        parts = {"\\": "\\", "&": match[0]} | {str(n): groups.get(n, "") for n in range(1, 10)}
-        return re.sub(r"\\([1-9&\\])", lambda mark: parts[mark[1]], replacement)
-
-    return bounded(matcher.sub(replaced, text, count=0 if "g" in flags else 1))
+    found = regular_expressions.matches(pattern, text, ignores_case="i" in flags)
+    template = re.split(r"\\([1-9&\\])", replacement)  # plain text and references, in turn
+    result, end = StringIO(), 0
+    for match in islice(found, None if "g" in flags else 1):
+        result.write(text[end : match.start()])
+        end = match.end()
+        groups = {str(number): each for number, each in enumerate(match.groups(""), 1)}
+        meanings = groups | {"&": match[0], "\\": "\\"}
+        for place, piece in enumerate(template):
+            result.write(meanings.get(piece, "") if place % 2 else piece)
+            check_length(result.tell())
+    return bounded(result.getvalue() + text[end:])

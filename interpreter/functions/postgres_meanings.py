@@ -4,16 +4,30 @@ from dialogsql.interpreter.functions import aggregates, dates, mathematics
 from dialogsql.interpreter.functions.registry import (
     POSTGRES_AGGREGATES,
     POSTGRES_SCALARS,
+    SCALARS,
     Aggregation,
 )
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import convert
-from dialogsql.interpreter.values.types import FLOAT, INT, NUMERIC, TEXT, TIMESTAMPTZ, Family
+from dialogsql.interpreter.values.types import (
+    FLOAT,
+    INT,
+    NUMERIC,
+    TEXT,
+    TIMESTAMP,
+    TIMESTAMPTZ,
+    Family,
+)
 
 
 @POSTGRES_SCALARS.define("CURRENT_TIMESTAMP", help="The same as now().")
 def current_timestamp(rules: Rules) -> Compiled:
     return Compiled(TIMESTAMPTZ, dates.now)
+
+
+@POSTGRES_SCALARS.define("LOCALTIMESTAMP", help="now(), without its zone.")
+def localtimestamp(rules: Rules) -> Compiled:
+    return convert(current_timestamp(rules), TIMESTAMP, rules)
 
 
 @POSTGRES_SCALARS.define("LEFT", help="A negative count leaves out the last characters.")
@@ -33,6 +47,20 @@ def round_(rules: Rules, number: Compiled, places: Compiled | None = None) -> Co
     if number.type.family is Family.FLOAT and places is None:
         return apply(lambda value: float(round(value)), FLOAT, number)
     return mathematics.round_(rules, convert(number, NUMERIC, rules), places or literal(0))
+
+
+@POSTGRES_SCALARS.define("POWER", help="A power of a whole number is a float.")
+def power(rules: Rules, number: Compiled, exponent: Compiled) -> Compiled:
+    if number.type.family is Family.INTEGER:
+        number = convert(number, FLOAT, rules)
+    return mathematics.power(rules, number, exponent)
+
+
+@POSTGRES_SCALARS.define("LOG", help="To base 10, unless a base comes first.")
+def log(rules: Rules, first: Compiled, second: Compiled | None = None) -> Compiled:
+    function = SCALARS.find("LOG" if second else "LOG10")
+    assert function is not None
+    return function.compile([second, first] if second else [first], rules)
 
 
 @POSTGRES_AGGREGATES.define("AVG", help="The mean of whole numbers has a fraction.")

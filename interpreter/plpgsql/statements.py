@@ -1,7 +1,8 @@
 """Blocks, assignment, RETURN, and the SQL inside a body. IF is T-SQL's own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cache
 from itertools import chain, repeat
 
@@ -15,7 +16,7 @@ from dialogsql.interpreter.plpgsql import variables
 from dialogsql.interpreter.plpgsql.variables import compile_store, key_of, shape_key
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.steps import compile_step
-from dialogsql.interpreter.values.types import BOOLEAN, NULL_TYPE, Family, SqlType, record
+from dialogsql.interpreter.values.types import BOOLEAN, NULL_TYPE, Family, SqlType, Value, record
 
 FOUND = key_of("found")
 RESULT = "return value"  # the variable that RETURN sets
@@ -32,18 +33,19 @@ def _with_variables(scope: Scope, changed: dict[str, SqlType]) -> Scope:
 @control(nodes.Steps)
 def steps(node: nodes.Steps, scope: Scope) -> Step:
     compiled = []
-    for local in node.locals:
+    declared = list(_staged(node.locals, scope))
+    for local in declared:
         scope = declare(local, scope)
         if local.value is not None:
             first = nodes.Assign(local.span, nodes.Name(local.span, (local.name,)), local.value)
             compiled.append(_for_each_shape(first, scope))
     compiled += [_for_each_shape(each, scope) for each in node.statements]
-    keys = [key_of(local.name) for local in node.locals]
-    fresh = dict.fromkeys(keys) | {shape_key(key): variables.UNSHAPED for key in keys}
+    fresh = _unset(declared)
+    emptied = _unset(each for each in declared if each.value is None)
 
     def run(frame: Frame) -> Jump | None:
-        hidden = {key: frame.values.get(key) for key in fresh}  # an outer block's, if any
-        frame.values.update(fresh)
+        hidden = {key: frame.values.get(key, unset) for key, unset in fresh.items()}
+        frame.values.update(hidden | emptied)  # a first value may read an outer block's
         for step in compiled:
             if jump := step(frame):
                 return jump
@@ -51,6 +53,21 @@ def steps(node: nodes.Steps, scope: Scope) -> Step:
         return None
 
     return run
+
+
+def _staged(declared: Iterable[nodes.Local], scope: Scope) -> Iterator[nodes.Local]:
+    """In `a int := a + 1` the second is the outer `a`, so the value goes by way of another name."""
+    for local in declared:
+        if local.value is not None and key_of(local.name) in scope.variables:
+            stage = replace(local, name=f"inner {local.name}")
+            yield stage
+            local = replace(local, value=nodes.Column(local.span, (stage.name,)))
+        yield local
+
+
+def _unset(declared: Iterable[nodes.Local]) -> dict[str, Value]:
+    keys = [key_of(local.name) for local in declared]
+    return dict.fromkeys(keys) | {shape_key(key): variables.UNSHAPED for key in keys}
 
 
 def declare(local: nodes.Local, scope: Scope) -> Scope:

@@ -83,6 +83,12 @@ def _number_to_text(request: Request) -> Step:
     return displayer(request.source)
 
 
+def _moment_to_text(request: Request) -> Step:
+    if request.source.family is Family.TIME and request.target == TEXT and request.style is None:
+        return date_writing.postgres_time_text
+    return date_writing.writer(request.source, request.style)
+
+
 def _hex_prefix(request: Request) -> str | None:
     if request.style not in (None, 0, 1, 2):
         raise invalid_argument(9809, f"style {request.style} does not apply to binary values")
@@ -186,7 +192,7 @@ def _routes() -> dict[tuple[Family, Family], Route]:
     add([*guid, *interval, Family.VOID], text, implicit(_as_shown))
     add([Family.RECORD], text, explicit(_as_shown))
 
-    add(moment, text, implicit(lambda r: date_writing.writer(r.source, r.style)))
+    add(moment, text, implicit(_moment_to_text))
     add(moment, instant, implicit(lambda r: datetimes.fitter(r.target)))
     add(instant, date + time, implicit(lambda r: datetimes.fitter(r.target)))
     add(time, time, implicit(lambda r: datetimes.fitter(r.target)))

@@ -57,6 +57,11 @@ def writer(source: SqlType, style: int | None) -> Callable[[Value], str]:
     return write
 
 
+def postgres_time_text(clock: Value) -> str:
+    text: str = clock.isoformat()
+    return text.rstrip("0") if clock.microsecond else text
+
+
 def _template(source: SqlType, style: int) -> str:
     if style not in _STYLES:
         raise invalid_argument(281, f"{style} is not a style for converting {source} to text")

@@ -16,8 +16,10 @@ from dialogsql.interpreter.values.failures import bounded, excerpt
 from dialogsql.interpreter.values.types import Value
 
 DEEPEST_JSON = 128
+MOST_PARTS = 5_000_000
 _LONGEST_NUMBER = 1000
 _SPACE = " \t\r\n"
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _BETWEEN_PARTS = re.compile(r"[ \t\r\n,:]*")
 
 
@@ -50,6 +52,8 @@ _DECODER = json.JSONDecoder(parse_int=_number, parse_float=_number, parse_consta
 
 def load(text: str) -> Value:
     """The document as dicts and lists, with Decimal for every number."""
+    if text.count(",") > MOST_PARTS and _STRING.sub("", text).count(",") > MOST_PARTS:
+        raise limit_exceeded("the number of values in a JSON document", f"{MOST_PARTS:,}")
     if text.count("[") + text.count("{") > DEEPEST_JSON:
         brackets = re.findall(r'"(?:[^"\\]++|\\.)*+"?|([][{}])', text)
         depths = accumulate(1 if mark in "[{" else -1 for mark in brackets if mark)

@@ -270,7 +270,10 @@ _SYNONYMS = {
     "timestamp without time zone": "timestamp",
     "timestamp with time zone": "timestamptz",
 }
-_UNSUPPORTED = ("geography", "geometry", "hierarchyid", "vector", "timetz", "inet", "tsvector")
+_UNSUPPORTED = frozenset(
+    {"geography", "geometry", "hierarchyid", "vector"}
+    | {"anyelement", "citext", "hstore", "inet", "timetz", "tsvector"}
+)
 
 TYPE_NAMES = tuple(sorted(_NAMED.keys() | _SYNONYMS.keys()))
 

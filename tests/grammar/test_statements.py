@@ -62,6 +62,13 @@ def test_where_statements_begin_and_end(text, kinds):
         ("BACKUP DATABASE d TO DISK = 'f' WITH INIT", "BACKUP DATABASE"),
         ("CREATE EXTENSION IF NOT EXISTS e;", "CREATE EXTENSION"),
         ("ALTER TABLE t ALTER COLUMN c SET NOT NULL", "ALTER COLUMN ... TYPE, SET, ADD or DROP"),
+        ("SELECT 1 WHERE a = ANY (b)", "an array"),
+        ("UPDATE t SET (a, b) = (1, 2)", "SET (a, b) = ..."),
+        ("WITH d AS (DELETE FROM t) SELECT 1", "INSERT, UPDATE or DELETE inside WITH"),
+        ("CREATE TABLE t (LIKE s)", "CREATE TABLE ... (LIKE ...)"),
+        ("CREATE TABLE t (a int REFERENCES s DEFERRABLE)", "a deferrable constraint"),
+        ("CREATE INDEX ON t (lower(a))", "an index on an expression"),
+        ("ALTER TABLE IF EXISTS t ADD a int;", "ALTER TABLE IF EXISTS"),
         ("IF PARSE(a AS int) > b BEGIN PRINT 1 END", "PARSE"),
     ],
 )
