@@ -14,6 +14,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from dialogsql.engine.errors import SqlError
+
 if TYPE_CHECKING:
     from dialogsql.engine.clients import Client
     from dialogsql.engine.errors import SqlWarning
@@ -27,6 +29,9 @@ E = TypeVar("E")
 class Events:
     def __init__(self) -> None:
         self.wanted: dict[type, list[Callable[[Any], None]]] = {}
+        # Hears of a bug of ours at a point where the engine must not stop. The flag says
+        # whether it struck a change, and so may have left that half made.
+        self.on_bug: Callable[[Exception, bool], None] = _raise
 
     def subscribe(self, kind: type[E], observer: Callable[[E], None]) -> None:
         self.wanted.setdefault(kind, []).append(observer)
@@ -38,7 +43,16 @@ class Events:
 
     def emit(self, event: object) -> None:
         for observer in self.wanted.get(type(event), ()):
-            observer(event)
+            try:
+                observer(event)
+            except SqlError:
+                raise
+            except Exception as bug:  # this may be the middle of a commit
+                self.on_bug(bug, False)
+
+
+def _raise(bug: Exception, struck_a_change: bool) -> None:
+    raise bug
 
 
 class Cautioned(NamedTuple):

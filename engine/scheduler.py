@@ -22,7 +22,9 @@ from dialogsql.engine.events import Events, Resumed, Waiting
 LOOP_ROUNDS_PER_TURN = 500
 SCAN_STEPS_PER_TURN = 20_000
 FROZEN_CLOCK_TICK = 100 * MILLISECOND
-_STACK_DEPTH = 30_000  # room for the deepest nesting that the parser lets through
+# Room for the deepest nesting that the parser lets through. Python 3.11 does not guard the C stack,
+# so at three times this, a recursion through nested queries would crash the process.
+_STACK_DEPTH = 10_000
 
 
 class InterruptedTask(SqlError):
@@ -77,9 +79,11 @@ class Scheduler:
             self.ready.append(task)
 
     def interrupt(self, task: Task, error: InterruptedTask) -> None:
-        """Raise `error` in the task where it next pauses. A signal handler may call this."""
+        """Raise `error` in the task where it next pauses. Safe from a signal or a thread."""
         task.interruption = error
         self._to_interrupt.append(task)
+        if task is self.current:  # cut its turn short, since each round or row may be slow
+            task.rounds_left = self._scan_steps_left = 1
 
     @property
     def has_work(self) -> bool:

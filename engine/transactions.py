@@ -5,7 +5,8 @@ needs the thing's lock. The transaction lists its changes. Commit applies them i
 discards them in reverse. A savepoint is a length of that list, and so is the start of a statement.
 
 Whatever can make a commit fail runs before the first change is applied. Readers never wait: they
-see committed state, plus their own changes.
+see committed state, plus their own changes. If a change fails all the same, by a bug of ours, the
+others are still applied or discarded, and the locks freed, before the bug is reported.
 """
 
 from __future__ import annotations
@@ -43,6 +44,7 @@ class Transaction:
         self.is_rolling_back = False
         self.number = 0  # differs for each of this client's transactions
         self.commits = 0  # those that changed something
+        self._bug: Exception | None = None
 
     def lock(self, thing: Lockable) -> bool:
         """See `LockManager.acquire`."""
@@ -55,9 +57,14 @@ class Transaction:
         """Discard the changes since the savepoint. Locks are kept."""
         undone = len(self.changes) - savepoint
         while len(self.changes) > savepoint:
-            self.changes.pop().discard()
+            try:
+                self.changes.pop().discard()
+            except Exception as bug:
+                self._bug = bug
         if undone > 0 and RolledBack in self._events.wanted:
             self._events.emit(RolledBack(self.client, undone, not self.is_rolling_back))
+        if self._bug is not None and not self.is_rolling_back:
+            self._report(self._bug)
 
     def rollback(self) -> None:
         self.is_rolling_back = True
@@ -73,7 +80,10 @@ class Transaction:
             if Committed in self._events.wanted:
                 self._events.emit(Committed(self.client, len(changes)))
             for change in changes:
-                change.apply()
+                try:
+                    change.apply()
+                except Exception as bug:
+                    self._bug = bug
             changes.clear()
             self.commits += 1
         self._end()
@@ -90,10 +100,19 @@ class Transaction:
     def _end(self) -> None:
         self.number += 1
         for thing in self.locks:
-            self.lock_manager.pass_on(thing)
+            try:
+                self.lock_manager.pass_on(thing)
+            except Exception as bug:
+                self._bug = bug
         self.locks.clear()
         while self.after_end:
             self.after_end.pop(0)()
+        if self._bug is not None:
+            self._report(self._bug)
+
+    def _report(self, bug: Exception) -> None:
+        self._bug = None
+        self._events.on_bug(bug, True)
 
 
 class OnCommit:

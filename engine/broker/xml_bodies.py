@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from lxml.etree import XMLParser, _Element
 
 MAX_DEPTH = 128
+MAX_TAGS = 4_000_000  # a tree takes a hundred bytes or more for each
 WRAPPER = "fragment"
 
+_TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
 _DECLARATION = r"\s*<\?xml\s[^>]*\?>"
 _DECLARED_ENCODING = rb"""<\?xml\s[^>]*encoding\s*=\s*["']([\w-]+)"""
 
@@ -23,6 +25,10 @@ class MalformedXml(Exception):
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
         self.reason = reason
+
+
+class OversizedXml(MalformedXml):
+    """It may be well-formed, but it is past one of our limits."""
 
 
 def safe_parser() -> XMLParser:
@@ -38,12 +44,17 @@ def parse_fragment(data: bytes | str) -> _Element:
     text = (data if isinstance(data, str) else _decoded(data)).removeprefix("\ufeff")
     if declaration := re.match(_DECLARATION, text):
         text = text[declaration.end() :]
+    tags = text.count("<")
+    if tags > MAX_TAGS:
+        raise OversizedXml(f"the number of XML tags is over the limit of {MAX_TAGS:,}")
     try:
         wrapper = etree.fromstring(f"<{WRAPPER}>{text}</{WRAPPER}>", safe_parser())
     except (etree.XMLSyntaxError, ValueError) as error:
+        if "Excessive depth" in str(error):  # the parser's own limit, which is higher
+            raise OversizedXml(_TOO_DEEP) from None
         raise MalformedXml(_reason(error, text)) from None
-    if text.count("<") > MAX_DEPTH and wrapper.xpath("/".join("*" * (MAX_DEPTH + 1))):
-        raise MalformedXml(f"elements are nested more than {MAX_DEPTH} deep")
+    if tags > MAX_DEPTH and wrapper.xpath("/".join("*" * (MAX_DEPTH + 1))):
+        raise OversizedXml(_TOO_DEEP)
     return wrapper
 
 

@@ -18,6 +18,7 @@ from dialogsql.repl.display.text import counted
 from dialogsql.repl.script.words import unquoted_name
 from dialogsql.repl.shell import Shell
 from dialogsql.repl.signals import ShellError
+from dialogsql.repl.trace.names import names_of
 
 _PEEKED_MESSAGES = "20"
 _SHORT_GUID = 8
@@ -53,11 +54,12 @@ def peek(shell: Shell, name: str, limit: str = _PEEKED_MESSAGES) -> None:
 @command(r"\dialogs, \dd", "[SERVICE]", "each side of each dialog", completes="service")
 def dialogs(shell: Shell, pattern: str = "*") -> None:
     session = shell.runner.current
-    transaction = session.transaction
+    transaction, names = session.transaction, names_of(session.engine)
     rows = [
         (
+            names.dialog(endpoint),
             endpoint.handle[:_SHORT_GUID],
-            endpoint.group_seen_by(transaction).id[:_SHORT_GUID],
+            names.group(endpoint.group_seen_by(transaction)),
             "initiator" if endpoint.is_initiator else "target",
             endpoint.service.name,
             endpoint.far_service,
@@ -67,7 +69,7 @@ def dialogs(shell: Shell, pattern: str = "*") -> None:
         if (state := endpoint.state_seen_by(transaction)) is not State.REMOVED
         and matches(pattern, endpoint.service.name, endpoint.far_service)
     ]
-    headings = "Handle, Group, Side, Service, Far service, State"
+    headings = "Dialog, Handle, Group, Side, Service, Far service, State"
     show_listing(shell.printer, "List of dialogs", headings, rows)
 
 

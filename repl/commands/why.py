@@ -7,7 +7,7 @@ from dialogsql.repl.shell import Shell
 @command(
     r"\why",
     "[NAME | HANDLE]",
-    "say what is stuck: anywhere, or in one queue, dialog or channel",
+    "what is stuck: anywhere, or in a queue or dialog",
     before=Before.START,
     completes="queue",
 )

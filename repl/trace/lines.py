@@ -43,6 +43,7 @@ _OUTCOMES = (
     core.ListeningChanged,
     core.Notified,
     core.Heard,
+    core.Disconnected,
 )
 _PROGRESS = (
     core.Committed,
@@ -146,6 +147,8 @@ class Trace:
             case core.Notified(_, notification, listeners):
                 audience = ", ".join(each.name for each in listeners) or "nobody"
                 return "notified", f"{wording.notification_words(notification)} to {audience}"
+            case core.Disconnected(client) if not client.is_background:
+                return "closed", ""
             case core.Heard(_, notification):
                 return "heard", wording.notification_words(notification)
         return None

@@ -1,11 +1,14 @@
 """Shows a file's lines a few at a time, numbered and highlighted, each line once."""
 
 import re
+import shutil
 from functools import cached_property
 
 from dialogsql.repl.display.console import Console
 from dialogsql.repl.display.text import defused
 from dialogsql.repl.script.splitter import lines_of
+
+_NARROWEST = 20  # columns
 
 
 class Listing:
@@ -36,11 +39,30 @@ class Listing:
             lines = self._coloured if self._console.out.has_colour else self._lines
             digits = len(str(len(self._lines)))
             rows = [
-                f"{number:>{digits}} │ {lines[number - 1]}".rstrip() + "\n"
+                f"{number if index == 0 else '':>{digits}} │ {part}".rstrip() + "\n"
                 for number in range(written[0], written[-1] + 1)
+                for index, part in enumerate(self._folded(lines[number - 1], digits + len(" │ ")))
             ]
             self._console.write_styled(self._console.out, "\n" + "".join(rows))
         self.skip_through(line)
+
+    def _folded(self, line: str, margin: int) -> list[str]:
+        """A terminal would break a long line in mid-word, and run it into the margin."""
+        channel = self._console.out
+        if not channel.is_terminal:
+            return [line]
+        import rich.console
+        import rich.text
+
+        folder = rich.console.Console(
+            width=max(shutil.get_terminal_size().columns - margin, _NARROWEST),
+            height=25,
+            force_terminal=channel.has_colour,
+            color_system="standard" if channel.has_colour else None,
+        )
+        with folder.capture() as folded:
+            folder.print(rich.text.Text.from_ansi(line))
+        return folded.get().removesuffix("\n").split("\n")
 
     @cached_property
     def _coloured(self) -> list[str]:

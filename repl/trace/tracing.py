@@ -52,7 +52,8 @@ class Tracing:
             self.record()
 
     def finish(self) -> None:
-        """Write the file that --diagram named."""
+        """End the trace before the sessions close, and write the file that --diagram named."""
+        self.switch_trace(False)
         if self._diagram_file is not None:
             from dialogsql.repl.trace.files import save
 

@@ -89,3 +89,8 @@ def test_it_changes_no_result():
         run(LOCK_WAIT + "RECEIVE * FROM bq", "--trace").stdout
         == run(LOCK_WAIT + "RECEIVE * FROM bq").stdout
     )
+
+
+def test_a_session_that_closes_gets_a_line_but_not_at_the_end_of_the_run():
+    script = "\\session other\n\\session main\n\\session close other\n"
+    assert traced(script, "--trace") == ["other closed"]
