@@ -7,6 +7,7 @@ exception gets past here.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
@@ -64,7 +65,7 @@ def as_work(
     for index, (parameter_type, value) in enumerate(parameters):
         session.scope.variables[f"${index}"] = parameter_type
         session.frame.values[f"${index}"] = value
-    return lambda: batch.run(text)
+    return partial(batch.run, text)
 
 
 class _Batch:
@@ -75,6 +76,16 @@ class _Batch:
         self._stop_on_error = stop_on_error
 
     def run(self, text: Source | Sequence[nodes.Statement]) -> None:
+        try:
+            self._run(text)
+        except SqlError:
+            raise  # the front end's own, which is for its caller
+        except Exception as bug:  # between statements, most likely in showing one
+            error = unexpected(bug)
+            _settle_uncaught(error, self._session)
+            self._session.emit(Finished(None, 0, error))
+
+    def _run(self, text: Source | Sequence[nodes.Statement]) -> None:
         session = self._session
         try:
             statements = parse_text(text) if isinstance(text, Source) else text
@@ -147,7 +158,7 @@ class _Batch:
             return tag, compile_step(node, self._scope)(self._frame)
         except Exception as cause:
             error = cause if isinstance(cause, SqlError) else unexpected(cause)
-            goes_on = _settle_uncaught(at(node.span, error), session)
+            goes_on = _settle_uncaught(at(node.span, error), session) and error is cause
             return None, None if goes_on else _STOP
 
 

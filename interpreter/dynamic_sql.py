@@ -13,6 +13,7 @@ from dialogsql.interpreter.routines import call, compile_body
 from dialogsql.interpreter.scopes import Scope
 
 _LONGEST_REMEMBERED = 10_000
+_MARK = " (dynamic SQL)"
 
 
 def run_text(
@@ -25,7 +26,9 @@ def run_text(
 ) -> None:
     """`declarations` is a parameter list, as a procedure has."""
     # Lines count from the start of the text, so an error also says where that was run.
-    file = f"{origin.source.file or 'line'}:{origin.line} (dynamic SQL)"
+    file = origin.source.file or "line"
+    if not file.endswith(_MARK):
+        file = f"{file}:{origin.line}{_MARK}"
     parse = _parse_remembered if len(text) <= _LONGEST_REMEMBERED else _parse
     try:
         parameters = _parameters(declarations, file)

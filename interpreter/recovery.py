@@ -7,7 +7,7 @@ routine (`Aborts.SCOPE`), or to the top of the batch, where `batches` reports it
 
 import os
 
-from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError, limit_exceeded
+from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
 from dialogsql.engine.scheduler import InterruptedTask
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.frames import Frame
@@ -45,11 +45,16 @@ def can_be_caught(error: SqlError) -> bool:
 
 
 def unexpected(cause: Exception) -> SqlError:
-    """The error to show for a Python exception that got out of a statement."""
+    """The error to show for a Python exception that got out of a statement.
+
+    The statement was not undone on the way, so each of these takes the whole transaction with it.
+    """
     if isinstance(cause, RecursionError):
-        return limit_exceeded("the nesting of this statement", "the call stack", 8631)
+        message = "this statement, with all that it calls, is nested too deeply for the stack"
+        return SqlError(8631, message, sqlstate="54001", aborts=Aborts.TRANSACTION)
     if isinstance(cause, MemoryError):
-        return limit_exceeded("the memory that this statement needs", "this process", 701)
+        message = "out of memory: the system has no more for this statement"
+        return SqlError(701, message, sqlstate="53200", severity=17, aborts=Aborts.TRANSACTION)
     detail = None
     if os.environ.get(TRACEBACK_VARIABLE):
         from traceback import format_exception

@@ -18,6 +18,7 @@ from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.steps import compile_block
 
 MAX_CALL_DEPTH = 32
+_MOST_COMPILED = 500  # each ALTER makes a new routine, and nothing says when an old one is dead
 
 
 class Routine(SchemaObject):
@@ -68,6 +69,8 @@ def body_of(routine: Routine, session: Session) -> Body:
         scope = Scope(session, routine)
         routine.prepare_scope(scope)
         body = compile_body(scope, routine.parameters, routine.body)
+        if len(session.compiled_routines) >= _MOST_COMPILED:
+            del session.compiled_routines[next(iter(session.compiled_routines))]
         session.compiled_routines[routine] = body
     return body
 

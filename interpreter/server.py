@@ -19,11 +19,14 @@ from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.engine.transactions import Transaction
 from dialogsql.interpreter.batches import run_activated
 from dialogsql.interpreter.output import Output, Sink
+from dialogsql.interpreter.recovery import unexpected
 from dialogsql.interpreter.session import Session, canceled
 from dialogsql.interpreter.values.compiled import Rules
 
 # Takes the output of activated procedures, whose sessions nobody is connected to.
 Log = Callable[[Session, Output], None]
+
+_HALF_MADE = "It struck a commit or rollback. That went on, but one change may be half made."
 
 
 class Server:
@@ -35,6 +38,7 @@ class Server:
         self._log = log
         self._warned: set[str] = set()
         self.engine.events.subscribe(Cautioned, lambda event: self.rules.warn(event.warning))
+        self.engine.events.on_bug = self._report_bug
 
     def connect(self, name: str, sink: Sink, database: str = "master") -> Session:
         found = self.engine.databases.get(None, database)
@@ -75,12 +79,24 @@ class Server:
         self._warned.add(warning.message)
         return is_new
 
-    def _warn_running_session(self, warning: SqlWarning) -> None:
+    def _running_session(self) -> Session | None:
+        """For what happens outside any statement, as when a timer fires, the oldest stands in."""
         task = self.engine.scheduler.current
         session = None if task is None else self.sessions.get(task.client.pid)
-        session = session or next(iter(self.sessions.values()), None)
-        if session is not None:
+        return session or next(iter(self.sessions.values()), None)
+
+    def _warn_running_session(self, warning: SqlWarning) -> None:
+        if session := self._running_session():
             session.warn(warning)
+
+    def _report_bug(self, bug: Exception, struck_a_change: bool) -> None:
+        error = unexpected(bug)
+        if not struck_a_change:  # it was only in a trace or a hint, so the statement stands
+            warning = SqlWarning(error.message, "01000", error.detail, error.hint, once=True)
+            self._warn_running_session(warning)
+        elif session := self._running_session():
+            error.detail = "\n".join(filter(None, [_HALF_MADE, error.detail]))
+            session.report(error)
 
     def _start_reader(
         self, queue: Queue, transaction: Transaction, on_exit: Callable[[bool], None]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dialogsql.engine.application_locks import ApplicationLock
+from dialogsql.engine import application_locks
 from dialogsql.engine.clock import MILLISECOND
 from dialogsql.engine.errors import SqlError, unsupported
 from dialogsql.engine.locks import DEADLOCK, LOCK_TIMEOUT
@@ -23,8 +23,10 @@ from dialogsql.interpreter.values.types import INT, NVARCHAR_MAX, SQL_VARIANT, S
 NO_EFFECT = frozenset(
     {
         "sp_addextendedproperty",
+        "sp_addrole",
         "sp_addrolemember",
         "sp_addsrvrolemember",
+        "sp_adduser",
         "sp_changedbowner",
         "sp_configure",
         "sp_db_vardecimal_storage_format",
@@ -33,10 +35,15 @@ NO_EFFECT = frozenset(
         "sp_delete_database_backuphistory",
         "sp_dropextendedproperty",
         "sp_droprolemember",
+        "sp_droprole",
+        "sp_dropuser",
         "sp_fulltext_database",
+        "sp_grantdbaccess",
         "sp_procoption",
         "sp_recompile",
+        "sp_refreshsqlmodule",
         "sp_refreshview",
+        "sp_tableoption",
         "sp_updateextendedproperty",
         "sp_updatestats",
     }
@@ -55,6 +62,9 @@ _REFUSED = {
     "sp_addlinked": "a linked server",
     "sp_rename": "renaming",
     "sp_help": "the help procedure",
+    "sp_spaceused": "the help procedure",
+    "sp_settriggerorder": "an order of triggers",
+    "sp_msforeach": "a loop over databases or tables",
     "sp_who": "the help procedure",
 }
 
@@ -174,22 +184,18 @@ def sp_getapplock(
     **unused: Value,
 ) -> int:
     """0: granted. 1: granted after a wait. -1: timed out. -3: deadlock."""
-    if str(lockmode).lower() not in ("exclusive", "update"):
-        raise unsupported(f"an application lock in mode {lockmode}", "Use 'Exclusive'.")
-    owner = _lock_owner(session, lockowner)
-    locks = session.database.application_locks
-    lock = locks.get(resource) or ApplicationLock(resource, locks)
-    was_held = lock.holder is owner
+    mode = lock_mode(lockmode)
+    owner = lock_owner(session, lockowner)
     deadline = None
     if locktimeout is not None and locktimeout >= 0:
         deadline = session.engine.clock.now() + locktimeout * MILLISECOND
     try:
-        waited = session.engine.locks.acquire(owner, lock, deadline)
+        locks = session.database.application_locks
+        waited = application_locks.acquire(locks, resource, owner, mode, deadline)
     except SqlError as error:
         if error.number not in (LOCK_TIMEOUT, DEADLOCK):
             raise
         return -1 if error.number == LOCK_TIMEOUT else -3
-    lock.requests = lock.requests + 1 if was_held else 1
     return int(waited)
 
 
@@ -197,16 +203,25 @@ def sp_getapplock(
 def sp_releaseapplock(
     session: Session, resource: str, lockowner: str | None = None, **unused: Value
 ) -> None:
-    owner = _lock_owner(session, lockowner)
+    owner = lock_owner(session, lockowner)
     lock = session.database.application_locks.get(resource)
-    if lock is None or lock.holder is not owner:
+    if lock is None or (grant := lock.grant_to(owner)) is None:
         raise SqlError(1223, f'application lock "{resource}" is not held', sqlstate="55000")
-    lock.requests -= 1
-    if not lock.requests:
-        session.engine.locks.release(owner, lock)
+    grant.requests -= 1
+    if not grant.requests:
+        session.engine.locks.release(owner, grant)
 
 
-def _lock_owner(session: Session, kind: str | None) -> Transaction:
+def lock_mode(written: str | None) -> str:
+    for mode in application_locks.COMPATIBLE_MODES:
+        if mode.lower() == (written or "").lower():
+            return mode
+    message = f'"{written}" is not a mode of application locks'
+    hint = f"The modes are {', '.join(application_locks.COMPATIBLE_MODES)}."
+    raise SqlError(15625, message, sqlstate="22023", hint=hint)
+
+
+def lock_owner(session: Session, kind: str | None) -> Transaction:
     if (kind or "").lower() == "session":
         return session.lasting_locks
     if not session.control.depth:

@@ -101,8 +101,8 @@ class TransactionControl:
     def enclosed(self) -> Iterator[None]:
         """Run statements as part of the current one, as a function does: none commits by itself."""
         self._enclosing_statements += 1
-        self._derive()
         try:
+            self._derive()
             yield
         finally:
             self._enclosing_statements -= 1

@@ -12,6 +12,7 @@ from typing import TextIO
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.grammar.source import Source
+from dialogsql.interpreter import memory
 from dialogsql.interpreter.output import Failed, Warned
 from dialogsql.interpreter.recovery import unexpected
 from dialogsql.interpreter.server import Server
@@ -97,6 +98,7 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
     )
     progress = Progress(printer.console, lambda: shell.runner.whereabouts())
     shell.with_terminal = progress.lend
+    stop_watching = memory.watch(_memory_limit(), lambda: shell.runner.server.engine.scheduler)
     try:
         with suppress(StopInput), _canceling_on_interrupt(shell), progress.shown():
             if not arguments.no_psqlrc:
@@ -113,6 +115,7 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
     except Quit:
         pass
     finally:
+        stop_watching()
         with closing(shell.runner.server):
             if arguments.summary:
                 shell.hinting.summarize()
@@ -135,6 +138,13 @@ def _apply_settings(arguments: argparse.Namespace, printer: Printer) -> None:
         printer.options.change(name, value if equals else None)
     if arguments.output is not None:
         printer.console.redirect(open_output(arguments.output))
+
+
+def _memory_limit() -> int:
+    setting = os.environ.get(memory.LIMIT_VARIABLE) or str(memory.DEFAULT_MEGABYTES)
+    if not setting.isdecimal() or len(setting) > 9:
+        raise ShellError(f'{memory.LIMIT_VARIABLE} must be a number of megabytes, not "{setting}"')
+    return int(setting)
 
 
 def _open_shell(arguments: argparse.Namespace, printer: Printer) -> Shell:

@@ -6,6 +6,9 @@ branches and sessions work as usual, and a pause is just the prompt, opened in t
 
 import argparse
 import re
+import shutil
+import sys
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -33,8 +36,11 @@ _TAKE_NO_LOCK = (nodes.Declare, nodes.Print, nodes.BeginTransaction, nodes.Commi
 def list_lessons(printer: Printer) -> None:
     found = lessons.all_lessons()
     longest = max(len(lesson.name) for lesson in found)
+    columns = shutil.get_terminal_size().columns if printer.console.out.is_terminal else sys.maxsize
     for lesson in found:
-        printer.say(f"{lesson.number:>2}  {lesson.name:<{longest}}  {lesson.title}")
+        label = f"{lesson.number:>2}  {lesson.name:<{longest}}  "
+        title = textwrap.wrap(lesson.title, max(columns - len(label), len(label)))
+        printer.say(label + f"\n{' ' * len(label)}".join(title))
     printer.say("\nTake one with: dialogsql --lesson NAME (or its number)")
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from dialogsql.engine.errors import UNNUMBERED, SqlError
+from dialogsql.engine.errors import UNNUMBERED, SqlError, unsupported
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.output import Column, Row
-from dialogsql.interpreter.places import compile_error
+from dialogsql.interpreter.places import at, compile_error
 from dialogsql.interpreter.session import Session
 from dialogsql.interpreter.values.types import SqlType, Value
 from dialogsql.wire.describing import parameter_types, result_columns
@@ -24,6 +24,9 @@ class Prepared:
         self._session = session
         self.text = parse.text
         self.statements = statements_of(Batch(parse.text), "dollar")
+        for statement in self.statements:
+            if isinstance(statement, nodes.Unsupported):  # its parameters cannot be counted
+                raise at(statement.span, unsupported(statement.feature))
         declared = [declared_type(oid) for oid in parse.oids]
         declared += [None] * (_parameter_count(self.statements) - len(declared))
         self.parameters = parameter_types(self.statements, declared, session)

@@ -16,9 +16,12 @@ from dialogsql.interpreter.functions.registry import (
     POSTGRES_SCALARS,
     SCALARS,
     TABLE_FUNCTIONS,
+    TABLES,
+    WINDOW_FUNCTIONS,
     Function,
     Table,
 )
+from dialogsql.interpreter.functions.windows import aggregate_over
 from dialogsql.interpreter.names import find_object, hint_for
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.queries.aggregates import compile_aggregate, compile_aggregation
@@ -29,7 +32,6 @@ from dialogsql.interpreter.queries.objects import (
 )
 from dialogsql.interpreter.queries.scopes import QueryScope, as_query_scope
 from dialogsql.interpreter.queries.selection import SELECT_LIST
-from dialogsql.interpreter.queries.window_functions import WINDOW_FUNCTIONS, aggregate_over
 from dialogsql.interpreter.queries.windows import compile_window
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.compiled import Compiled, RowSource, apply, literal
@@ -107,9 +109,8 @@ def refuse_aggregate_syntax(node: nodes.Call) -> None:
 
 def _with_over(node: nodes.Call, scope: QueryScope) -> Compiled:
     if aggregate := find_built_in(AGGREGATES, node.name):
-        name = aggregate.name.upper()
         return compile_window(
-            node, lambda: aggregate_over(name, compile_aggregation(node, aggregate, scope)), scope
+            node, lambda: aggregate_over(compile_aggregation(node, aggregate, scope)), scope
         )
     if (function := find_built_in(WINDOW_FUNCTIONS, node.name)) and not node.star:
         return compile_window(
@@ -152,8 +153,7 @@ def _not_a_function(name: nodes.Name, scope: Scope) -> SqlError:
     if len(name.parts) > 1:
         message = f'function "{name}" does not exist'
         return compile_error(name, 4121, message, "42883", hint_for(name, scope))
-    tables: list[Table[Any]] = [SCALARS, AGGREGATES, TABLE_FUNCTIONS, WINDOW_FUNCTIONS]
-    match = nearest(name.name, (each.name for table in tables for each in table.all()))
+    match = nearest(name.name, (each.name for table in TABLES for each in table.all()))
     advice = match and f"Did you mean {match}?"
     if isinstance(found, ScalarFunction):
         advice = f"A T-SQL function is called with its schema: {found.schema}.{found.name}(...)."

@@ -59,7 +59,7 @@ def compile_condition(node: nodes.Expression, scope: Scope) -> Compiled:
         message = f"a condition is expected here, not a value of type {compiled.type.name}"
         hint = "Compare it with something, as in = 1."
         raise compile_error(node, 4145, message, "42804", hint, severity=15)
-    return compiled._replace(type=BOOLEAN)
+    return convert(compiled, BOOLEAN, scope.rules)
 
 
 def variable_type(variable: nodes.Variable, scope: Scope) -> SqlType:

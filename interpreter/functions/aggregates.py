@@ -1,9 +1,10 @@
 """Aggregates. They skip NULLs, and all but the counts give NULL for no values."""
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from dialogsql.engine.errors import SqlError
@@ -43,18 +44,36 @@ def _of_present(
     return Aggregation(result_type, argument, reduce_present)
 
 
+def _of_any_part(
+    result_type: SqlType, argument: Compiled, summarise: Callable[[list[Value]], Value]
+) -> Aggregation:
+    """An aggregate for which the result so far can stand for the values so far."""
+
+    def resume(so_far: Value, added: list[Value]) -> tuple[Value, Value]:
+        present = [value for value in (so_far, *added) if value is not None]
+        result = summarise(present) if present else None
+        return result, result
+
+    return _of_present(result_type, argument, summarise)._replace(resume=resume)
+
+
+def _count_on(so_far: int | None, added: list[Value]) -> tuple[int, int]:
+    total = (so_far or 0) + len(added) - added.count(None)
+    return total, total
+
+
 def _count(values: list[Value], frame: "Frame") -> int:
     return len(values) - values.count(None)
 
 
 @AGGREGATES.define("COUNT", help="The number of values that are not NULL; COUNT(*) counts rows.")
 def count(rules: Rules, value: Compiled) -> Aggregation:
-    return Aggregation(INT, value, _count)
+    return Aggregation(INT, value, _count, _count_on)
 
 
 @AGGREGATES.define("COUNT_BIG", help="COUNT, as bigint.")
 def count_big(rules: Rules, value: Compiled) -> Aggregation:
-    return Aggregation(BIGINT, value, _count)
+    return Aggregation(BIGINT, value, _count, _count_on)
 
 
 def _sum_type(function: str, given: SqlType) -> SqlType:
@@ -80,27 +99,39 @@ def _adder(sum_type: SqlType) -> Callable[[list[Value]], Value]:
 @AGGREGATES.define("SUM", help="The total.")
 def sum_(rules: Rules, number: Compiled) -> Aggregation:
     result_type = _sum_type("SUM", number.type)
-    return _of_present(result_type, number, _adder(result_type))
+    return _of_any_part(result_type, number, _adder(result_type))
 
 
 @AGGREGATES.define("AVG", help="The mean. That of whole numbers is cut to a whole number.")
 def avg(rules: Rules, number: Compiled) -> Aggregation:
     result_type = _sum_type("AVG", number.type)
     total = _adder(result_type)
-    if result_type.family is Family.FLOAT:
-        return _of_present(FLOAT, number, lambda values: total(values) / len(values))
     if result_type.family is Family.DECIMAL and result_type.scale is not None:
         result_type = replace(result_type, scale=max(result_type.scale, 6))
+    divide = _divider(result_type)
+
+    def resume(so_far: tuple[Value, int] | None, added: list[Value]) -> tuple[Value, Value]:
+        summed, counted = so_far or (None, 0)
+        if present := [value for value in added if value is not None]:
+            summed = total([summed, *present] if counted else present)
+            counted += len(present)
+        return (summed, counted), divide(summed, counted) if counted else None
+
+    return Aggregation(result_type, number, lambda values, frame: resume(None, values)[1], resume)
+
+
+def _divider(result_type: SqlType) -> Callable[[Value, Value], Value]:
+    if result_type.family is Family.FLOAT:
+        return operator.truediv
     is_whole = result_type.family is Family.INTEGER
-    divide = arithmetic.divide_whole if is_whole else arithmetic.decimal_divider(result_type)
-    return _of_present(result_type, number, lambda values: divide(total(values), len(values)))
+    return arithmetic.divide_whole if is_whole else arithmetic.decimal_divider(result_type)
 
 
 def _extreme(function: str, pick: Callable[..., Value], value: Compiled) -> Aggregation:
     if value.type.family in (Family.BIT, Family.XML):
         raise wrong_argument_type(function, value.type, 8117)
     key = sort_key(value.type)
-    return _of_present(value.type, value, lambda values: pick(values, key=key))
+    return _of_any_part(value.type, value, lambda values: pick(values, key=key))
 
 
 @AGGREGATES.define("MIN", help="The smallest value.")
@@ -121,6 +152,11 @@ def bool_and(rules: Rules, truth: Compiled) -> Aggregation:
 @AGGREGATES.define("bool_or", help="Whether any value is true.")
 def bool_or(rules: Rules, truth: Compiled) -> Aggregation:
     return _of_present(BOOLEAN, convert(truth, BOOLEAN, rules), any)
+
+
+@AGGREGATES.define("CHECKSUM_AGG", help="A number that changes if the values do; not SQL Server's.")
+def checksum_agg(rules: Rules, number: Compiled) -> Aggregation:
+    return _of_any_part(INT, convert(number, INT, rules), partial(reduce, operator.xor))
 
 
 @AGGREGATES.define("STRING_AGG", help="The values as one string, with a separator between them.")

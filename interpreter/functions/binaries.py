@@ -22,6 +22,7 @@ from dialogsql.interpreter.values.types import (
     BYTEA,
     GUID,
     INT,
+    NVARCHAR_MAX,
     TEXT,
     UUID,
     VARBINARY_MAX,
@@ -145,6 +146,11 @@ def checksum(rules: Rules, value: Compiled, *more: Compiled) -> Compiled:
 @SCALARS.define("BINARY_CHECKSUM", help="Like CHECKSUM, but case counts.")
 def binary_checksum(rules: Rules, value: Compiled, *more: Compiled) -> Compiled:
     return _checksum((value, *more), lambda value_type: None)
+
+
+@scalar("fn_varbintohexstr", VARBINARY_MAX, returns=NVARCHAR_MAX, help="Bytes as text: 0xcafe.")
+def varbinary_to_hex(data: bytes) -> str | None:
+    return bounded(f"0x{data.hex()}") if data else None
 
 
 @SCALARS.define("COMPRESS", help="A value's bytes, compressed with gzip.")

@@ -6,6 +6,8 @@ from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject, qualif
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.functions.registry import scalar
 from dialogsql.interpreter.names import find_object_by_text, name_from_text
+from dialogsql.interpreter.tables.sizes import SYSTEM_TYPES
+from dialogsql.interpreter.tables.triggers import Trigger
 from dialogsql.interpreter.values.types import (
     GUID,
     INT,
@@ -18,6 +20,12 @@ from dialogsql.interpreter.values.types import (
 )
 
 _TYPE_TESTS = {
+    "ischeckcnst": ("C",),
+    "isconstraint": ("C", "D", "F", "PK", "UQ"),
+    "isdefaultcnst": ("D",),
+    "isforeignkey": ("F",),
+    "isprimarykey": ("PK",),
+    "isuniquecnst": ("UQ",),
     "isinlinefunction": ("IF",),
     "isprocedure": ("P",),
     "isqueue": ("SQ",),
@@ -131,8 +139,29 @@ def object_property(frame: Frame, object_id: int, name: str) -> int | None:
         return None
     if name.lower() == "ismsshipped":
         return int(found.is_built_in)
+    if name.lower() == "execistriggerdisabled":
+        return int(not found.is_enabled) if isinstance(found, Trigger) else None
     type_codes = _TYPE_TESTS.get(name.lower())
     return None if type_codes is None else int(found.type_code in type_codes)
+
+
+@scalar(
+    "OBJECTPROPERTYEX",
+    INT,
+    SYSNAME,
+    returns=SQL_VARIANT,
+    needs_frame=True,
+    help="As OBJECTPROPERTY, and also an object's BaseType.",
+)
+def object_property_ex(frame: Frame, object_id: int, name: str) -> Value:
+    if name.lower() == "basetype" and (found := _object_by_id(frame, object_id)):
+        return found.type_code.ljust(2)
+    return object_property(frame, object_id, name)
+
+
+@scalar("HAS_DBACCESS", SYSNAME, returns=INT, needs_frame=True, help="1 if the database exists.")
+def has_database_access(frame: Frame, name: str) -> int | None:
+    return None if db_id(frame, name) is None else 1
 
 
 @scalar("SCHEMA_ID", SYSNAME, returns=INT, needs_frame=True, help="A schema's id, or dbo's.")
@@ -147,14 +176,23 @@ def schema_name(frame: Frame, schema_id: int = 1) -> str | None:
     return next((each.name for each in schemas if each.schema_id == schema_id), None)
 
 
-@scalar("TYPE_ID", SYSNAME, returns=INT, needs_frame=True, help="The id of a user's type.")
+@scalar("TYPE_ID", SYSNAME, returns=INT, needs_frame=True, help="A type's id.")
 def type_id(frame: Frame, name: str) -> int | None:
     parsed = name_from_text(name)
     if parsed is None:
         return None
     key = qualified(parsed.schema or DEFAULT_SCHEMA, parsed.name)
     found = frame.session.database.types.get(frame.session.transaction, key)
-    return None if found is None else found.object_id
+    if found is None:
+        return SYSTEM_TYPES[key].type_id if (key := parsed.name.lower()) in SYSTEM_TYPES else None
+    return found.object_id
+
+
+@scalar("TYPE_NAME", INT, returns=SYSNAME, needs_frame=True, help="A type's name.")
+def type_name(frame: Frame, type_id: int) -> str | None:
+    defined = frame.session.database.types.all(frame.session.transaction)
+    names = {each.type_id: name for name, each in SYSTEM_TYPES.items()}
+    return (names | {each.object_id: each.name for each in defined}).get(type_id)
 
 
 def _label_id(function: str, built_in: str | None, *kinds: str) -> None:

@@ -174,6 +174,25 @@ def json_array(rules: Rules, *values: Compiled) -> Compiled:
     return call_with_nulls(array, JSON_TEXT, *encoded)
 
 
+@SCALARS.define("JSON_OBJECT", help="A JSON object, from pairs that are written key: value.")
+def json_object(rules: Rules, *pairs: Compiled) -> Compiled:
+    def members(*texts: str | None) -> str:
+        written = []
+        for key, value in zip(texts[::2], texts[1::2], strict=False):
+            if key is None:
+                raise invalid_argument(13638, "a key of JSON_OBJECT cannot be NULL")
+            written.append(f"{quote(key)}:{value or 'null'}")
+        return bounded("{" + ",".join(written) + "}")
+
+    if len(pairs) % 2:
+        raise invalid_argument(102, "JSON_OBJECT needs a value for each key", "Write key: value.")
+    encoded = [
+        apply(encoder(each.type), JSON_TEXT, each) if place % 2 else as_string(each, rules)
+        for place, each in enumerate(pairs)
+    ]
+    return call_with_nulls(members, JSON_TEXT, *encoded)
+
+
 @scalar("STRING_ESCAPE", STRING, returns=NVARCHAR_MAX, help="Text escaped for a 'json' string.")
 def string_escape(text: str, kind: str) -> str:
     if kind.lower() != "json":

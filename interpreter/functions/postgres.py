@@ -1,7 +1,7 @@
 """PostgreSQL's functions that triggers, and the scripts around them, tend to call."""
 
 import re
-from datetime import UTC, date, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from io import StringIO
 from itertools import islice
@@ -19,18 +19,14 @@ from dialogsql.interpreter.postgres_settings import change_setting
 from dialogsql.interpreter.values import regular_expressions
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import convert
-from dialogsql.interpreter.values.datetimes import as_utc
 from dialogsql.interpreter.values.failures import bounded, check_length, date_overflow, excerpt
 from dialogsql.interpreter.values.types import (
     BOOLEAN,
-    DATETIMEOFFSET,
     FLOAT,
     INT,
     INTERVAL,
     NUMERIC,
     TEXT,
-    TIMESTAMP,
-    TIMESTAMPTZ,
     VOID,
     Family,
     Value,
@@ -76,22 +72,6 @@ def pg_sleep(frame: "Frame", seconds: float) -> str:
     deadline = engine.clock.now() + int(min(max(seconds, 0), _LONGEST_SLEEP) * SECOND)
     engine.scheduler.block(Wait("pg_sleep to end", deadline=deadline))
     return ""
-
-
-@SCALARS.define("timezone", help="moment AT TIME ZONE zone. The zone must be UTC.")
-def timezone(rules: Rules, zone: Compiled, moment: Compiled) -> Compiled:
-    """PostgreSQL takes the zone off a moment that has one. SQL Server keeps it."""
-    result_type = {"timestamptz": TIMESTAMP, "timestamp": TIMESTAMPTZ}.get(
-        moment.type.name, DATETIMEOFFSET
-    )
-
-    def shifted(name: str, value: Value) -> Value:
-        if name.upper() not in ("UTC", "GMT", "ETC/UTC"):
-            raise unsupported(f"AT TIME ZONE {excerpt(name)}", "The only zone here is UTC.")
-        return as_utc(value) if result_type is TIMESTAMP else as_utc(value).replace(tzinfo=UTC)
-
-    zoned = convert(moment, DATETIMEOFFSET, rules)
-    return apply(shifted, result_type, convert(zone, TEXT, rules), zoned)
 
 
 @scalar("make_interval", *[INT] * 6, FLOAT, returns=INTERVAL, help="An interval, as in days => 2.")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cache
 from itertools import takewhile
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from dialogsql.engine.errors import Aborts, SqlError
 from dialogsql.interpreter.values.compiled import Compiled, RowSource, Rules, apply, derived
@@ -20,6 +20,7 @@ from dialogsql.interpreter.values.types import SqlType, Value
 
 if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame
+    from dialogsql.interpreter.functions.windows import Windowing
 
 Result = TypeVar("Result")
 Definition = TypeVar("Definition", bound=Callable[..., Value])
@@ -42,6 +43,8 @@ class Aggregation(NamedTuple):
     type: SqlType
     argument: Compiled
     reduce: Callable[[list[Value], "Frame"], Value]
+    # For running totals: from a state (None at first) and more values, a new state and the result.
+    resume: Callable[[Value, list[Value]], tuple[Value, Value]] | None = None
 
 
 class Function(Generic[Result]):
@@ -141,6 +144,8 @@ class Table(Generic[Result]):
 SCALARS: Table[Compiled] = Table()
 AGGREGATES: Table[Aggregation] = Table()
 TABLE_FUNCTIONS: Table[RowSource] = Table()
+WINDOW_FUNCTIONS: "Table[Windowing]" = Table()
+TABLES: tuple[Table[Any], ...] = (SCALARS, AGGREGATES, TABLE_FUNCTIONS, WINDOW_FUNCTIONS)
 # What some of the same names mean under `Rules.is_postgres`.
 POSTGRES_SCALARS: Table[Compiled] = Table()
 POSTGRES_AGGREGATES: Table[Aggregation] = Table()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from dialogsql.engine.application_locks import COMPATIBLE_MODES, lock_named
 from dialogsql.engine.broker.event_notifications import SERVER_NAME
 from dialogsql.engine.clock import MILLISECOND
 from dialogsql.engine.errors import SqlError
@@ -12,6 +13,7 @@ from dialogsql.interpreter.values.types import (
     BIGINT,
     BOOLEAN,
     INT,
+    NVARCHAR_MAX,
     SMALLINT,
     SQL_VARIANT,
     SYSNAME,
@@ -26,11 +28,17 @@ from dialogsql.interpreter.values.types import (
 _XACT_ABORT_OPTION = 16384
 _USUAL_OPTIONS = 5496
 _SERVER_PROPERTIES = {
+    "collation": "SQL_Latin1_General_CP1_CI_AS",
     "edition": "dialogsql",
     "engineedition": 3,
+    "instancedefaultdatapath": "memory:\\",
+    "instancedefaultlogpath": "memory:\\",
+    "isclustered": 0,
+    "ishadrenabled": 0,
     "machinename": SERVER_NAME,
     "productmajorversion": "16",
-    "productversion": "16.0",
+    "productlevel": "RTM",
+    "productversion": "16.0.0.0",
     "servername": SERVER_NAME,
 }
 
@@ -98,13 +106,24 @@ for _name in ("USER", "CURRENT_USER", "SESSION_USER"):
     _fixed(_name, SYSNAME, "dbo")
 _fixed("@@LANGUAGE", SYSNAME, "us_english")
 _fixed("@@DATEFIRST", INT, 7)
+_fixed("@@MAX_PRECISION", INT, 38)
+_fixed("@@MICROSOFTVERSION", INT, 16 << 24)
+_fixed("ORIGINAL_DB_NAME", SYSNAME, "master")
+_fixed("HOST_ID", SYSNAME, "1")
+_reading(
+    "CURRENT_TRANSACTION_ID",
+    BIGINT,
+    lambda frame: frame.session.transaction.number,
+    "The running transaction's number.",
+)
 _fixed("version", TEXT, f"PostgreSQL {FIXED_SETTINGS['server_version']}")
 
 
 def _for_anyone(name: str, returns: SqlType, value: Value) -> None:
     """Permissions are not checked, so everyone is the administrator."""
+    shown = f"0x{value.hex()}" if isinstance(value, bytes) else "NULL" if value is None else value
 
-    @scalar(name, ANY, returns=returns, takes_nulls=True, help=f"Always {value}.")
+    @scalar(name, ANY, returns=returns, takes_nulls=True, help=f"Always {shown}.")
     def answer(*arguments: Value) -> Value:
         return value
 
@@ -114,6 +133,8 @@ _for_anyone("SUSER_NAME", SYSNAME, "sa")
 _for_anyone("USER_NAME", SYSNAME, "dbo")
 for _name in ("IS_MEMBER", "IS_ROLEMEMBER", "IS_SRVROLEMEMBER", "HAS_PERMS_BY_NAME"):
     _for_anyone(_name, INT, 1)
+_for_anyone("SUSER_SID", varbinary(85), b"\x01")
+_for_anyone("CONNECTIONPROPERTY", SQL_VARIANT, None)
 _for_anyone("FULLTEXTSERVICEPROPERTY", INT, 0)
 
 
@@ -140,6 +161,37 @@ def current_setting(frame: Frame, name: str, missing_ok: bool = False) -> str | 
     if missing_ok and name.lower() not in all_settings(frame.session):
         return None
     return read_setting(frame.session, name)
+
+
+@scalar(
+    "APPLOCK_MODE",
+    SYSNAME,
+    NVARCHAR_MAX,
+    returns=nvarchar(32),
+    needs_frame=True,
+    help="The mode in which this session holds an application lock, or NoLock.",
+)
+def applock_mode(frame: Frame, principal: str, resource: str, owner: str) -> str:
+    from dialogsql.interpreter.system_procedures import lock_owner
+
+    lock = lock_named(frame.session.database.application_locks, resource)
+    grant = lock.grant_to(lock_owner(frame.session, owner))
+    return min(grant.modes, key=lambda mode: len(COMPATIBLE_MODES[mode])) if grant else "NoLock"
+
+
+@scalar(
+    "APPLOCK_TEST",
+    SYSNAME,
+    NVARCHAR_MAX,
+    returns=SMALLINT,
+    needs_frame=True,
+    help="1 if an application lock could be had without a wait, else 0.",
+)
+def applock_test(frame: Frame, principal: str, resource: str, mode: str, owner: str) -> int:
+    from dialogsql.interpreter.system_procedures import lock_mode, lock_owner
+
+    lock = lock_named(frame.session.database.application_locks, resource)
+    return int(not lock.conflicts(lock_owner(frame.session, owner), lock_mode(mode)))
 
 
 @scalar(

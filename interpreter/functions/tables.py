@@ -171,12 +171,19 @@ def _columns_of(frame: Frame, table_id: int) -> list[TableColumn]:
 @scalar(
     "TRIGGER_NESTLEVEL",
     INT,
+    SYSNAME,
     returns=INT,
     needs_frame=True,
     help="How many triggers are running, or how many times the one with this id is.",
 )
-def trigger_nest_level(frame: Frame, trigger_id: int = 0) -> int:
-    return sum(trigger_id in (0, each.object_id) for each in running_triggers(frame.session))
+def trigger_nest_level(
+    frame: Frame, trigger_id: int = 0, timing: str = "", category: str = "DML"
+) -> int:
+    wanted = {"IOT": "INSTEAD OF"}.get(timing.upper(), timing.upper())
+    running = running_triggers(frame.session) if category.upper() == "DML" else []
+    return sum(
+        trigger_id in (0, each.object_id) and wanted in ("", each.timing) for each in running
+    )
 
 
 @scalar(

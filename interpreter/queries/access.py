@@ -18,8 +18,8 @@ from dialogsql.interpreter.queries.sorting import tuple_of
 from dialogsql.interpreter.values.comparisons import comparable, comparison_type
 from dialogsql.interpreter.values.compiled import Evaluate, Rules
 from dialogsql.interpreter.values.conversions import convert
-from dialogsql.interpreter.values.keys import ignores_case
-from dialogsql.interpreter.values.types import Family, Value
+from dialogsql.interpreter.values.keys import equality_key, ignores_case, sort_key
+from dialogsql.interpreter.values.types import Family, SqlType, Value
 
 _EXACT_NUMBERS = {Family.BIT, Family.INTEGER, Family.DECIMAL, Family.MONEY}
 
@@ -70,7 +70,8 @@ def choose_access(
     if look_up := _by_key(source, equalities, rules):
         return Access(look_up, all_hold(conditions))
     if memo is None:
-        return Access(source.rows, all_hold(conditions))
+        candidates = _by_listed_keys(source, conditions, rules) or source.rows
+        return Access(candidates, all_hold(conditions))
 
     own_slots = frozenset(source.slots)
     local_test = all_hold([each for each in conditions if each.reads <= own_slots])
@@ -151,11 +152,42 @@ def _by_key(source: Input, equalities: Sequence[Equality], rules: Rules) -> Rows
         for value in values:
             if value is None:
                 return ()
-            if isinstance(value, str) and value.startswith("https://schemas.microsoft.com/"):
-                return source.rows(frame)  # `=` knows another spelling of it, and no index does
+            if _has_other_spelling(value):
+                return source.rows(frame)
         return find(frame, values)
 
     return look_up
+
+
+def _by_listed_keys(source: Input, conditions: Sequence[Condition], rules: Rules) -> Rows | None:
+    """`key IN (list)` is a look-up for each different value, in ascending order."""
+    slots = frozenset(source.slots)
+    for own, *listed in (each.listed for each in conditions if each.listed):
+        if own.reference is None or own.reads != slots or any(e.reads & slots for e in listed):
+            continue
+        position = own.reference.position
+        key = next((key for key in source.keys if key.positions == (position,)), None)
+        values = [value for each in listed if (value := _as_key_value(own, each, rules))]
+        if key is not None and len(values) == len(listed):
+            return partial(_look_up_each, source, key, values, own.value.type)
+    return None
+
+
+def _look_up_each(
+    source: Input, key: Key, listed: Sequence[Evaluate], key_type: SqlType, frame: Frame
+) -> Iterable[Row]:
+    values = [value for each in listed if (value := each(frame)) is not None]
+    if any(map(_has_other_spelling, values)):
+        return source.rows(frame)
+    folded = equality_key(key_type) or (lambda value: value)
+    different = {folded(value): value for value in values}.values()
+    ordered = sorted(different, key=sort_key(key_type))
+    return [row for value in ordered for row in key.find(frame, (value,))]
+
+
+def _has_other_spelling(value: Value) -> bool:
+    """`=` knows another spelling of a system name, and no index does."""
+    return isinstance(value, str) and value.startswith("https://schemas.microsoft.com/")
 
 
 def _as_key_value(column: Operand, sought: Operand, rules: Rules) -> Evaluate | None:

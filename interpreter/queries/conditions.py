@@ -11,7 +11,7 @@ from dialogsql.interpreter.expressions.compiler import (
 )
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.queries.scopes import ColumnReference, QueryScope
-from dialogsql.interpreter.values.comparisons import compare
+from dialogsql.interpreter.values.comparisons import compare, in_list
 from dialogsql.interpreter.values.compiled import Compiled, Evaluate
 
 
@@ -25,6 +25,7 @@ class Condition(NamedTuple):
     test: Evaluate
     reads: frozenset[int]
     equated: tuple[Operand, Operand] | None = None  # the two sides, if it is an `=`
+    listed: Sequence[Operand] = ()  # if it is an IN: the operand, and then the list
 
 
 def compile_conditions(node: nodes.Expression | None, scope: QueryScope) -> list[Condition]:
@@ -62,6 +63,12 @@ def _condition(node: nodes.Expression, scope: QueryScope) -> Condition:
         with located(node):
             test = compare("=", left.value, right.value, scope.rules)
         return Condition(test.evaluate, left.reads | right.reads, (left, right))
+    if isinstance(node, nodes.InList) and not node.negated:
+        listed = [_operand(each, scope) for each in (node.operand, *node.values)]
+        with located(node):
+            test = in_list(listed[0].value, [each.value for each in listed[1:]], scope.rules)
+        reads = frozenset(slot for each in listed for slot in each.reads)
+        return Condition(test.evaluate, reads, listed=listed)
     mark = scope.mark()
     test = compile_condition(node, scope)
     return Condition(test.evaluate, scope.reads_since(mark))

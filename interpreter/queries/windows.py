@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.expressions.compiler import compile_expression
 from dialogsql.interpreter.frames import Frame
+from dialogsql.interpreter.functions.windows import Windowing
 from dialogsql.interpreter.output import Row
 from dialogsql.interpreter.places import compile_error
 from dialogsql.interpreter.queries.limits import held
@@ -19,7 +20,6 @@ from dialogsql.interpreter.queries.sorting import (
     sorted_positions,
     tuple_of,
 )
-from dialogsql.interpreter.queries.window_functions import Windowing
 from dialogsql.interpreter.values.compiled import Compiled
 from dialogsql.interpreter.values.types import Value
 

@@ -100,9 +100,23 @@ define_view(
     "sys.dm_exec_requests",
     lambda viewer: [session for session in _sessions(viewer) if session.is_busy],
     session_id=_SESSION_ID,
+    request_id=(INT, 0),
     status=(nvarchar(30), _status),
     database_id=_DATABASE_ID,
     blocking_session_id=(SMALLINT, _blocker),
     wait_resource=(nvarchar(256), lambda each: each.task.wait.awaited if each.task.wait else ""),
     open_transaction_count=_OPEN_TRANSACTIONS,
+)
+define_view(
+    "sys.sysprocesses",
+    _sessions,
+    spid=_SESSION_ID,
+    blocked=(SMALLINT, _blocker),
+    dbid=_DATABASE_ID,
+    login_time=(DATETIME, lambda session: moment(session.opened)),
+    open_tran=_OPEN_TRANSACTIONS,
+    status=(nvarchar(30), _status),
+    hostname=(SYSNAME, SERVER_NAME),
+    program_name=(SYSNAME, lambda session: session.name),
+    loginame=(SYSNAME, "sa"),
 )

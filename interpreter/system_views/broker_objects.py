@@ -179,3 +179,13 @@ define_view(
     broker_instance=(nvarchar(128), lambda item: item.broker_instance),
     principal_id=_OWNER,
 )
+define_view(
+    "sys.message_type_xml_schema_collection_usages",
+    lambda viewer: [
+        each
+        for each in viewer.database.broker.message_types.all(viewer.transaction)
+        if each.collection
+    ],
+    message_type_id=_ID,
+    xml_collection_id=(INT, lambda item: item.collection.object_id),
+)

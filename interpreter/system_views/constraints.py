@@ -5,7 +5,12 @@ from typing import Any, NamedTuple
 
 from dialogsql.engine.schema_objects import SchemaObject, qualified
 from dialogsql.grammar import nodes
-from dialogsql.interpreter.system_views.objects import DESCRIPTION, OBJECT_FIELDS
+from dialogsql.interpreter.system_views.objects import (
+    DESCRIPTION,
+    OBJECT_FIELDS,
+    InternalTable,
+    internal_tables,
+)
 from dialogsql.interpreter.system_views.registry import Field, Viewer, define_view
 from dialogsql.interpreter.system_views.tables import as_written, tables_in
 from dialogsql.interpreter.tables.catalog import Table
@@ -18,7 +23,7 @@ _ACTIONS = ("NO ACTION", "CASCADE", "SET NULL", "SET DEFAULT")
 
 
 class _IndexRow(NamedTuple):
-    table: Table
+    table: Table | InternalTable
     index_id: int  # 0 is a heap, and 1 a clustered index
     key: Key | None
 
@@ -27,7 +32,7 @@ class _IndexRow(NamedTuple):
         return None if self.key is None else self.key.kind
 
 
-def _indexes_of(table: Table) -> list[_IndexRow]:
+def indexes_of(table: Table) -> list[_IndexRow]:
     """The primary key is listed as clustered, unless an index asked to be."""
     keys = [key for key in table.shape.keys if key.kind != "FOREIGN KEY"]
     asked = [index.name for index in table.shape.indexes if index.clustered]
@@ -43,7 +48,8 @@ def _indexes_of(table: Table) -> list[_IndexRow]:
 
 
 def _indexes(viewer: Viewer) -> list[_IndexRow]:
-    return [row for table in tables_in(viewer) for row in _indexes_of(table)]
+    of_tables = [row for table in tables_in(viewer) for row in indexes_of(table)]
+    return of_tables + [_IndexRow(each, 1, None) for each in internal_tables(viewer)]
 
 
 define_view(
@@ -119,7 +125,7 @@ def _of_item(field: Field) -> Field:
 
 
 def _index_id(row: _ConstraintRow) -> int:
-    indexes = _indexes_of(row.table)
+    indexes = indexes_of(row.table)
     return next(each.index_id for each in indexes if each.key and each.key.name == row.item.name)
 
 
@@ -188,3 +194,22 @@ define_view(
     TABLE_NAME=(SYSNAME, lambda row: row.table.name),
     CONSTRAINT_TYPE=(varchar(11), lambda row: _CONSTRAINT_TYPES[row.item.type_code]),
 )
+
+
+def _key_columns(viewer: Viewer) -> Iterator[_KeyColumn]:
+    for row in _constraints(nodes.KeyConstraint, nodes.ForeignKey)(viewer):
+        for ordinal, name in enumerate(row.node.columns, 1):
+            yield _KeyColumn(row, ordinal, row.table.shape.position(name, row.node) + 1)
+
+
+_KEY_COLUMN_FIELDS: dict[str, Field] = {
+    "CONSTRAINT_CATALOG": (SYSNAME, lambda row: row.owner.table.database.name),
+    "CONSTRAINT_SCHEMA": (SYSNAME, lambda row: row.owner.table.schema),
+    "CONSTRAINT_NAME": (SYSNAME, lambda row: row.owner.item.name),
+    "TABLE_CATALOG": (SYSNAME, lambda row: row.owner.table.database.name),
+    "TABLE_SCHEMA": (SYSNAME, lambda row: row.owner.table.schema),
+    "TABLE_NAME": (SYSNAME, lambda row: row.owner.table.name),
+    "COLUMN_NAME": (SYSNAME, lambda row: row.owner.table.shape.columns[row.column_id - 1].name),
+    "ORDINAL_POSITION": (INT, lambda row: row.ordinal),
+}
+define_view("INFORMATION_SCHEMA.KEY_COLUMN_USAGE", _key_columns, **_KEY_COLUMN_FIELDS)

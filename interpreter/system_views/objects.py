@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dialogsql.engine.databases import Database, DatabaseOptions
+from dialogsql.engine.broker.queues import Queue
+from dialogsql.engine.databases import Database
 from dialogsql.engine.schema_objects import SchemaObject
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.system_views.registry import Field, Viewer, define_view, moment
 from dialogsql.interpreter.values.types import (
     BIT,
     DATETIME,
-    GUID,
     INT,
     NVARCHAR_MAX,
     SMALLINT,
@@ -18,11 +18,12 @@ from dialogsql.interpreter.values.types import (
     TINYINT,
     char,
     nvarchar,
-    varbinary,
 )
 
 DESCRIPTION = nvarchar(60)
 COLLATION = "SQL_Latin1_General_CP1_CI_AS"
+_INTERNAL_IDS = 1_000_000_000
+_STATUS_CODES = {"V": 2, "U": 3, "P": 4, "TR": 8}  # the low bits of sysobjects.sysstat
 
 
 def schema_id(item: SchemaObject) -> int | None:
@@ -65,8 +66,52 @@ def objects_of(*type_codes: str) -> Callable[[Viewer], list[SchemaObject]]:
     return items
 
 
-define_view("sys.objects", objects_of(), **OBJECT_FIELDS)
-define_view("sys.all_objects", objects_of(), **OBJECT_FIELDS)
+class InternalTable(NamedTuple):
+    """Where SQL Server keeps a queue's messages. Scripts count them through its partition."""
+
+    queue: Queue
+    database: Database
+    object_id: int
+    name: str
+    parent_id: int
+    created: int
+    is_built_in: bool
+    schema: str = "sys"
+    type_code: str = "IT"
+    type_description: str = "INTERNAL_TABLE"
+
+
+def internal_tables(viewer: Viewer) -> list[InternalTable]:
+    return [
+        InternalTable(
+            each,
+            each.database,
+            each.object_id + _INTERNAL_IDS,
+            f"queue_messages_{each.object_id}",
+            each.object_id,
+            each.created,
+            is_built_in=True,
+        )
+        for each in objects_of("SQ")(viewer)
+        if isinstance(each, Queue)
+    ]
+
+
+def _all_objects(viewer: Viewer) -> list[object]:
+    return [*objects_of()(viewer), *internal_tables(viewer)]
+
+
+define_view("sys.objects", _all_objects, **OBJECT_FIELDS)
+define_view("sys.all_objects", _all_objects, **OBJECT_FIELDS)
+define_view(
+    "sys.internal_tables",
+    internal_tables,
+    **OBJECT_FIELDS,
+    internal_type=(TINYINT, 201),
+    internal_type_desc=(DESCRIPTION, "QUEUE_MESSAGES"),
+    parent_id=OBJECT_FIELDS["parent_object_id"],
+    parent_minor_id=(INT, 0),
+)
 define_view("sys.views", objects_of("V"), **OBJECT_FIELDS)
 define_view("sys.procedures", objects_of("P"), **OBJECT_FIELDS, is_auto_executed=(BIT, 0))
 define_view(
@@ -79,10 +124,26 @@ define_view(
     parent_obj=OBJECT_FIELDS["parent_object_id"],
     crdate=OBJECT_FIELDS["create_date"],
     type=OBJECT_FIELDS["type"],
+    status=(INT, 0),
+    sysstat=(SMALLINT, lambda item: _STATUS_CODES.get(item.type_code, 0)),
+    category=(INT, lambda item: 2 * item.is_built_in),
+)
+
+_modules = objects_of("P", "V", "FN", "IF", "TF", "TR")
+define_view(
+    "sys.syscomments", _modules, id=OBJECT_FIELDS["object_id"], text=(NVARCHAR_MAX, definition_of)
+)
+define_view(
+    "INFORMATION_SCHEMA.VIEWS",
+    objects_of("V"),
+    TABLE_CATALOG=(SYSNAME, lambda item: item.database.name),
+    TABLE_SCHEMA=(SYSNAME, lambda item: item.schema),
+    TABLE_NAME=OBJECT_FIELDS["name"],
+    VIEW_DEFINITION=(NVARCHAR_MAX, definition_of),
 )
 define_view(
     "sys.sql_modules",
-    objects_of("P", "V", "FN", "IF", "TF", "TR"),
+    _modules,
     object_id=OBJECT_FIELDS["object_id"],
     definition=(NVARCHAR_MAX, definition_of),
 )
@@ -121,55 +182,4 @@ define_view(
     name=OBJECT_FIELDS["name"],
     create_date=OBJECT_FIELDS["create_date"],
     modify_date=OBJECT_FIELDS["modify_date"],
-)
-
-
-class _DatabaseRow(NamedTuple):
-    database: Database
-    options: DatabaseOptions
-
-
-def _databases(viewer: Viewer) -> list[_DatabaseRow]:
-    databases = viewer.session.engine.databases.all(viewer.transaction)
-    return [_DatabaseRow(each, each.options.get(viewer.transaction)) for each in databases]
-
-
-define_view(
-    "sys.databases",
-    _databases,
-    name=(SYSNAME, lambda row: row.database.name),
-    database_id=(INT, lambda row: row.database.database_id),
-    owner_sid=(varbinary(85), b"\x01"),
-    create_date=(DATETIME, lambda row: moment(row.database.created)),
-    compatibility_level=(TINYINT, 160),
-    collation_name=(SYSNAME, COLLATION),
-    user_access_desc=(DESCRIPTION, "MULTI_USER"),
-    is_read_only=(BIT, 0),
-    state=(TINYINT, 0),
-    state_desc=(DESCRIPTION, "ONLINE"),
-    is_read_committed_snapshot_on=(BIT, 1),
-    recovery_model_desc=(DESCRIPTION, "SIMPLE"),
-    is_trustworthy_on=(BIT, lambda row: row.options.is_trustworthy),
-    is_db_chaining_on=(BIT, 0),
-    is_master_key_encrypted_by_server=(BIT, lambda row: row.options.has_master_key),
-    service_broker_guid=(GUID, lambda row: row.options.broker_id),
-    is_broker_enabled=(BIT, lambda row: row.options.is_broker_enabled),
-    is_honor_broker_priority_on=(BIT, lambda row: row.options.honors_priority),
-)
-define_view(
-    "sys.sysdatabases",
-    _databases,
-    name=(SYSNAME, lambda row: row.database.name),
-    dbid=(SMALLINT, lambda row: row.database.database_id),
-)
-define_view(
-    "sys.master_files",
-    _databases,
-    database_id=(INT, lambda row: row.database.database_id),
-    file_id=(INT, 1),
-    type=(TINYINT, 0),
-    type_desc=(DESCRIPTION, "ROWS"),
-    name=(SYSNAME, lambda row: row.database.name),
-    # There is no such file. Scripts read this to work out where a new database's should go.
-    physical_name=(nvarchar(260), lambda row: f"memory:\\{row.database.name}.mdf"),
 )

@@ -67,6 +67,11 @@ def define_view(
     _VIEWS[view.lower()] = SystemView(view, items, columns, getters, find)
 
 
+def unknown(**types: SqlType) -> dict[str, Field]:
+    """Columns about what we do not keep, which are always NULL."""
+    return {name: (column_type, None) for name, column_type in types.items()}
+
+
 def _getter(field: Field) -> Callable[[Any], Value]:
     column_type, get = field
     if not callable(get):

@@ -92,6 +92,18 @@ _COLUMN_FIELDS: dict[str, Field] = {
     "is_computed": (BIT, lambda row: row.column.computed is not None),
 }
 define_view("sys.columns", _columns, **_COLUMN_FIELDS)
+define_view("sys.all_columns", _columns, **_COLUMN_FIELDS)
+define_view(
+    "sys.syscolumns",
+    _columns,
+    name=_COLUMN_FIELDS["name"],
+    id=_COLUMN_FIELDS["object_id"],
+    xtype=_COLUMN_FIELDS["system_type_id"],
+    xusertype=_COLUMN_FIELDS["user_type_id"],
+    length=_COLUMN_FIELDS["max_length"],
+    colid=_COLUMN_FIELDS["column_id"],
+    isnullable=_COLUMN_FIELDS["is_nullable"],
+)
 define_view(
     "sys.identity_columns",
     lambda viewer: [row for row in _columns(viewer) if row.column.identity],
@@ -117,6 +129,10 @@ define_view(
         lambda row: row.column.type.precision if row.column.type.is_number else None,
     ),
     NUMERIC_SCALE=(INT, lambda row: row.column.type.scale if row.column.type.is_number else None),
+    DATETIME_PRECISION=(
+        SMALLINT,
+        lambda row: row.column.type.scale if row.column.type.is_temporal else None,
+    ),
     COLLATION_NAME=(SYSNAME, _collation),
 )
 

@@ -8,7 +8,7 @@ the white space between elements are gone, and an empty element is <a/>.
 
 from typing import TYPE_CHECKING
 
-from dialogsql.engine.broker.xml_bodies import MalformedXml, parse_fragment
+from dialogsql.engine.broker.xml_bodies import MalformedXml, OversizedXml, parse_fragment
 from dialogsql.engine.errors import Aborts, SqlError
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ def parse_xml(data: str | bytes, *, keep_space: bool = False) -> Xml:
 def _parse(data: str | bytes) -> "_Element":
     try:
         return parse_fragment(data)
+    except OversizedXml as error:
+        raise SqlError(6335, error.reason, sqlstate="54000", aborts=Aborts.TRANSACTION) from None
     except MalformedXml as error:
         raise SqlError(
             9400,

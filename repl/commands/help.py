@@ -3,7 +3,7 @@
 from textwrap import fill
 
 from dialogsql.engine.suggestions import did_you_mean
-from dialogsql.interpreter.functions.registry import AGGREGATES, SCALARS, TABLE_FUNCTIONS
+from dialogsql.interpreter.functions.registry import TABLES
 from dialogsql.repl.commands.table import SECTIONS, all_commands, command
 from dialogsql.repl.commands.topics import TOPICS
 from dialogsql.repl.shell import Shell
@@ -13,6 +13,7 @@ _USAGE_COLUMNS = 27
 _SYNONYMS = {"COMMIT": "BEGIN TRANSACTION", "ROLLBACK": "BEGIN TRANSACTION"}
 _SYNONYMS |= {"DROP EVENT NOTIFICATION": "CREATE EVENT NOTIFICATION"}
 _SYNONYMS |= {"BEGIN DIALOG CONVERSATION": "BEGIN DIALOG", "SEND ON CONVERSATION": "SEND"}
+_SYNONYMS |= {"CREATE FUNCTION": "CREATE TRIGGER"}
 _KEYS = """\
 Keys
   Enter                      run, after ; or GO (Alt-Enter: only a new line)
@@ -68,7 +69,7 @@ def _statement_help(name: str) -> str:
 
 
 def _function_help(name: str) -> str | None:
-    for table in (SCALARS, AGGREGATES, TABLE_FUNCTIONS):
+    for table in TABLES:
         if function := table.find(name):
             return _entry(function.name, function.help, function.signature)
     return None

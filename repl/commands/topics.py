@@ -153,6 +153,32 @@ _topic(
     "LISTEN gossip;\nUNLISTEN gossip;\nSELECT * FROM pg_listening_channels();",
 )
 _topic(
+    "CREATE TRIGGER",
+    "run a PL/pgSQL function when a table changes, most often to notify a channel",
+    """
+    CREATE [OR REPLACE] FUNCTION function() RETURNS trigger
+        AS $$ [DECLARE ...] BEGIN ... END $$ LANGUAGE plpgsql
+    CREATE TRIGGER name BEFORE | AFTER INSERT | UPDATE | DELETE [OR ...] ON table
+        [FOR EACH ROW | STATEMENT] [WHEN (condition)] EXECUTE FUNCTION function()""",
+    """
+    CREATE TABLE parcels (id int);
+    CREATE FUNCTION announce() RETURNS trigger AS $$
+    BEGIN
+        PERFORM pg_notify('parcels', row_to_json(NEW)::text);
+        RETURN NEW;
+    END $$ LANGUAGE plpgsql;
+    CREATE TRIGGER on_parcel AFTER INSERT ON parcels
+        FOR EACH ROW EXECUTE FUNCTION announce();
+    LISTEN parcels;
+    INSERT INTO parcels VALUES (7);""",
+)
+_topic(
+    "DO",
+    "run a block of PL/pgSQL once",
+    "DO $$ [DECLARE ...] BEGIN ... END $$",
+    "LISTEN sums;\nDO $$ BEGIN PERFORM pg_notify('sums', (2 + 2)::text); END $$;",
+)
+_topic(
     "NOTIFY",
     "tell a channel's listeners, at commit; equal notifications of a transaction merge",
     "NOTIFY channel [, 'payload']\nSELECT pg_notify(channel_expression, payload_expression)",

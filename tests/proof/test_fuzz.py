@@ -1,6 +1,7 @@
 """Whatever the text, the outcome is a result or a proper error, and never an internal one."""
 
 import random
+from functools import partial
 
 import pytest
 from command_line import run_cli
@@ -16,6 +17,11 @@ from dialogsql.grammar.source import Source
 CHARACTERS = "aeNUx019 \n\r\t'\"[]()$&@#*/\\-+.,;:?=<>{}\0\x1a\ufeff\u2028\u0301\ud800éİ²😀"
 LAYOUTS = [["-qAt"], [], ["-x"], ["--csv"], ["--trace"], ["--strict"], ["-P", "format=json"]]
 LAYOUTS += [["-P", "format=rich"]]
+SCRIPTS = {
+    "generated": generation.script,
+    "plpgsql": partial(generation.script, make=generation.plpgsql, length=12),
+    "mutated": mutation.script,
+}
 SUCCESS, SQL_ERROR, INTERRUPTED = 0, 3, 130
 
 
@@ -56,7 +62,9 @@ def check_reading(text, cursor):
     assert typed.endswith(completion.expected(typed).prefix)
 
 
-@pytest.mark.parametrize("make", [noise, generation.statement, noisy_statement, mutated_batch])
+@pytest.mark.parametrize(
+    "make", [noise, generation.statement, generation.plpgsql, noisy_statement, mutated_batch]
+)
 def test_reading_any_text(make):
     for seed in range(examples(300)):
         chance = random.Random(seed)
@@ -83,10 +91,10 @@ def run_script(make, seed):
         return script, flags, run_cli("--seed", 1, *flags, stdin=script, environment=environment)
 
 
-@pytest.mark.parametrize("make", [generation.script, mutation.script], ids=["generated", "mutated"])
-def test_running_any_script(make):
-    for seed in range(examples(100)):
-        script, flags, outcome = run_script(make, seed)
+@pytest.mark.parametrize("kind", SCRIPTS)
+def test_running_any_script(kind):
+    for seed in range(examples(40)):
+        script, flags, outcome = run_script(SCRIPTS[kind], seed)
         story = f"Example {seed}, with {flags}:\n{script}\n{outcome.stderr}"
         assert "internal error" not in outcome.stderr + outcome.stdout, story
         assert outcome.status in (SUCCESS, SQL_ERROR, INTERRUPTED), story

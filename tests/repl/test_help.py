@@ -37,3 +37,7 @@ def test_every_command_is_listed_and_documented():
     for name in {definition.names[0] for definition in all_commands().values()}:
         assert f"  {name} " in listed
         assert f"`{name}`" in documented or f"`{name} " in documented, name
+
+
+def test_the_list_of_commands_fits_eighty_columns():
+    assert max(map(len, run_cli("-c", "\\?").stdout.splitlines())) <= 80

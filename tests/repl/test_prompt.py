@@ -292,3 +292,10 @@ def test_a_slow_script_shows_progress_and_stops_at_ctrl_c(start, tmp_path):
     assert "slow.sql:2: ERROR:  canceled" in terminal.text
     assert "not reached" not in terminal.text
     assert " s: " not in terminal.text
+
+
+def test_a_step_is_folded_between_words_to_fit_the_terminal(start, tmp_path):
+    (tmp_path / "talk.sql").write_text(f"-- {'conversation ' * 6}[red]\nPRINT 1;\n")
+    terminal = start("--step", "talk.sql", columns=50)
+    words = " conversation" * 3
+    assert f"1 │ --{words}\n  │{words} [red]\n2 │ PRINT 1;" in terminal.text

@@ -6,7 +6,7 @@ import pytest
 from value_kit import FRAME, RULES, call, outcome, shown, typed
 
 from dialogsql.engine.errors import SqlError
-from dialogsql.interpreter.functions.registry import AGGREGATES, SCALARS, TABLE_FUNCTIONS
+from dialogsql.interpreter.functions.registry import AGGREGATES, SCALARS, TABLES
 from dialogsql.interpreter.values.compiled import Compiled, literal
 from dialogsql.interpreter.values.failures import LONGEST_VALUE
 from dialogsql.interpreter.values.operators import binary
@@ -184,5 +184,5 @@ def test_help_shows_a_functions_parameters():
 
 def test_the_manual_lists_every_function():
     page = (Path(__file__).parents[2] / "docs" / "functions.md").read_text(encoding="utf-8")
-    functions = [each for table in (SCALARS, AGGREGATES, TABLE_FUNCTIONS) for each in table.all()]
+    functions = [each for table in TABLES for each in table.all()]
     assert [each.name for each in functions if not re.search(f"`{each.name}[(`]", page)] == []

@@ -141,3 +141,31 @@ def test_rows_that_were_not_described_stay_in_the_queue(run):
         assert await connection.fetchval(WAIT_FOR_ONE) == "safe"
 
     run(work)
+
+
+def test_what_is_unsupported_is_refused_by_name_even_with_parameters(run):
+    async def work(connection):
+        with pytest.raises(asyncpg.FeatureNotSupportedError, match="PIVOT"):
+            await connection.fetch("SELECT $1 FROM t PIVOT (SUM(big) FOR id IN ([1])) AS p", 1)
+
+    run(work)
+
+
+def test_a_plpgsql_trigger_notifies_from_a_prepared_statement(run):
+    async def work(connection):
+        for definition in (
+            "CREATE FUNCTION plus(int, int) RETURNS int AS $$ BEGIN RETURN $1 + $2; END $$"
+            " LANGUAGE plpgsql",
+            "CREATE FUNCTION tell() RETURNS trigger AS $$ BEGIN"
+            " PERFORM pg_notify('added', NEW.id::text); RETURN NEW; END $$ LANGUAGE plpgsql",
+            "CREATE TRIGGER told AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION tell()",
+        ):
+            await connection.fetch(definition)  # prepared, so that a body's $1 could be miscounted
+        heard = asyncio.Queue()
+        await connection.add_listener("added", lambda *news: heard.put_nowait(news[-1]))
+        insert = "INSERT INTO t (id) VALUES (plus($1, $2)) RETURNING id"
+        assert await connection.fetchval(insert, 3, 4) == 7
+        await connection.fetch("DO $$ BEGIN INSERT INTO t (id) VALUES (8); END $$")
+        assert [await heard.get(), await heard.get()] == ["7", "8"]
+
+    run(work)

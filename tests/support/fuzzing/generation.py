@@ -3,6 +3,7 @@
 Names come from `SCHEMA`, since a statement about an unknown table gets no further than the lookup.
 """
 
+import re
 from collections import defaultdict
 from functools import cache
 from itertools import pairwise
@@ -31,6 +32,7 @@ CREATE FUNCTION f (@i int) RETURNS int AS BEGIN RETURN @i + 1 END;
 GO
 CREATE PROCEDURE p @i int = 1 OUTPUT AS SELECT @i AS a;
 GO
+CREATE FUNCTION g() RETURNS trigger AS $$ BEGIN RETURN NEW; END $$ LANGUAGE plpgsql;
 DECLARE @i int = 1, @s nvarchar(max) = 'a', @x xml = '<a>1</a>', @h uniqueidentifier;
 DECLARE @t TABLE (a int, b varchar(9));
 DECLARE r CURSOR SCROLL FOR SELECT a FROM t;
@@ -62,6 +64,10 @@ _WORDS = {
     "_UPDATE_TEST": "UPDATE",
     "_WITH_QUERY": "WITH",
     "_WITH_ZONE": "WITH",
+    "_POSTGRES_FUNCTION": "FUNCTION",
+    "_POSTGRES_PROCEDURE": "PROCEDURE",
+    "_POSTGRES_TRIGGER": "TRIGGER",
+    "_INTO_VARIABLES": "INTO",
     "queue_name": "q",
     "service_name": "s",
     "contract_name": "k [DEFAULT]",
@@ -88,6 +94,25 @@ _USUAL = 0.95  # how often a rule gives its words or forms above, and is not der
 _SHORT_FROM = 6  # the depth from which only the shortest way out is taken
 _STARTS = ["statement"] * 6 + ["query"] * 4 + ["insert", "update", "delete", "routine"]
 _STARTS += ["broker_definition", "schema_definition", "control_statement", "top_level_transaction"]
+
+_STEP_STARTS = ["step"] * 3 + ["raise", "assignment", "assignment", "performance", "selection"]
+_FORMS |= {
+    "assignment": ["target_name := expression"],
+    "performance": ["PERFORM expression", "PERFORM pg_notify ( 'a' , expression :: text )"],
+    "selection": ["SELECT expression INTO target_name FROM t", "SELECT * INTO w FROM u"],
+}
+_DECLARATIONS = "i int := 1; s text := 'a'; j jsonb := '{\"a\": [1]}'; w record; y t%ROWTYPE;"
+_WORDS["target_name"] = ["i", "i", "s", "s", "j", "w", "y", "y.a", "NEW", "NEW.b", "OLD.a"]
+_LOCALS = [*_WORDS["target_name"], "TG_OP", "TG_ARGV[0]", "FOUND", "$1"]
+_BODY_USERS = [
+    "DO {body} END $b$;",
+    "CREATE OR REPLACE FUNCTION h(c int) RETURNS text AS {body} RETURN s; END $b$ LANGUAGE plpgsql;"
+    "SELECT h(a) FROM t;",
+    "CREATE OR REPLACE FUNCTION g() RETURNS trigger AS {body} RETURN {row}; END $b$ "
+    "LANGUAGE plpgsql; CREATE OR REPLACE TRIGGER z {time} INSERT OR UPDATE OR DELETE ON t "
+    "FOR EACH {each} EXECUTE FUNCTION g('x');"
+    "INSERT INTO t (a) VALUES (3); UPDATE t SET b = 'z'; DELETE FROM t WHERE a = 3;",
+]
 
 
 @cache
@@ -152,8 +177,24 @@ def statement(chance):
     return " ".join(_derive(chance, chance.choice(_STARTS), 0)) + ";"
 
 
-def script(chance, length=30):
+def plpgsql(chance):
+    """A body, and what makes it run: as a DO block, as a function or as a trigger."""
+    step = " ".join(_derive(chance, chance.choice(_STEP_STARTS), 1))
+    step = re.sub(
+        r"@+\w+|N(?=')", lambda found: "" if found[0] == "N" else chance.choice(_LOCALS), step
+    )
+    local = " ".join(_derive(chance, "local", 2)) + ";" if chance.random() < 0.2 else ""
+    user = chance.choice(_BODY_USERS)
+    return user.format(
+        body=f"$b$ DECLARE {_DECLARATIONS} {local} BEGIN {step};",
+        time=chance.choice(["BEFORE", "AFTER"]),
+        each=chance.choice(["ROW", "ROW", "STATEMENT"]),
+        row=chance.choice(["NEW", "NEW", "OLD", "NULL"]),
+    )
+
+
+def script(chance, make=statement, length=30):
     """Each statement is sent alone, so that a syntax error in one spares the rest."""
-    statements = [statement(chance) for _ in range(length)]
+    statements = [make(chance) for _ in range(length)]
     statements[5::6] = ["ROLLBACK;"] * len(statements[5::6])  # a failed transaction runs nothing
     return "\n\\wait\n".join([SCHEMA, *statements])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.interpreter.frames import Frame
-from dialogsql.interpreter.functions.registry import Aggregation, Table
+from dialogsql.interpreter.functions.registry import WINDOW_FUNCTIONS, Aggregation
 from dialogsql.interpreter.queries.selection import Partition
 from dialogsql.interpreter.values.compiled import Compiled, Rules, literal
 from dialogsql.interpreter.values.conversions import convert
@@ -18,9 +18,6 @@ class Windowing(NamedTuple):
     arguments: Sequence[Compiled]
     compute: Callable[[Partition, Frame], Sequence[Value]]
     takes_frame: bool = False
-
-
-WINDOW_FUNCTIONS: Table[Windowing] = Table()
 
 
 @WINDOW_FUNCTIONS.define("ROW_NUMBER", help="The row's number in its partition, from 1.")
@@ -120,27 +117,27 @@ def _from_frame(index: int, value: Compiled) -> Windowing:
     return Windowing(value.type, [value], compute, takes_frame=True)
 
 
-def aggregate_over(name: str, aggregation: Aggregation) -> Windowing:
+def aggregate_over(aggregation: Aggregation) -> Windowing:
     """An aggregate of each row's frame. A running total builds on the one before."""
-    reduce = aggregation.reduce
-    counts, resumes = name in ("COUNT", "COUNT_BIG"), name in ("SUM", "MIN", "MAX")
+    resume = aggregation.resume
 
     def compute(rows: Partition, frame: Frame) -> list[Value]:
         values = list(rows.arguments[0])
         results: list[Value] = []
         previous: range | None = None
+        state = None
         for within in rows.frames:
             if within == previous:
                 result = results[-1]
-            elif previous and previous.start == within.start and (counts or resumes):
-                added = values[previous.stop : within.stop]
-                so_far = results[-1]
-                result = (
-                    so_far + reduce(added, frame) if counts else reduce([so_far, *added], frame)
-                )
+            elif resume and previous and previous.start == within.start:
+                state, result = resume(state, values[previous.stop : within.stop])
             else:
                 frame.session.engine.scheduler.scan_step(len(within) // 10)
-                result = reduce(values[within.start : within.stop], frame)
+                framed = values[within.start : within.stop]
+                if resume:
+                    state, result = resume(None, framed)
+                else:
+                    result = aggregation.reduce(framed, frame)
             results.append(result)
             previous = within
         return results
