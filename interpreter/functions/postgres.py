@@ -7,15 +7,12 @@ from io import StringIO
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from dialogsql.engine.clock import SECOND
 from dialogsql.engine.errors import unsupported
-from dialogsql.engine.scheduler import Wait
 from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject
 from dialogsql.grammar.quoting import as_postgres_has_it
 from dialogsql.interpreter.functions import dates, mathematics
 from dialogsql.interpreter.functions.formatting import quote_ident, quote_literal
 from dialogsql.interpreter.functions.registry import ANY, SCALARS, call_with_nulls, scalar
-from dialogsql.interpreter.postgres_settings import change_setting
 from dialogsql.interpreter.values import regular_expressions
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import convert
@@ -27,51 +24,12 @@ from dialogsql.interpreter.values.types import (
     INTERVAL,
     NUMERIC,
     TEXT,
-    VOID,
     Family,
     Value,
 )
 
 if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame
-
-_LONGEST_SLEEP = 366 * 24 * 60 * 60
-
-
-@scalar("pg_trigger_depth", returns=INT, needs_frame=True, help="How many triggers are running.")
-def pg_trigger_depth(frame: "Frame") -> int:
-    return sum(":tg_op" in each.values for each in frame.session.calls)
-
-
-@scalar("current_schema", returns=TEXT, help="public")
-def current_schema() -> str:
-    return "public"
-
-
-@scalar(
-    "set_config",
-    TEXT,
-    TEXT,
-    BOOLEAN,
-    returns=TEXT,
-    needs_frame=True,
-    help="Changes a setting, as SET does.",
-)
-def set_config(frame: "Frame", name: str, value: str, is_local: bool) -> str:
-    session = frame.session
-    if is_local:
-        before = session.settings.get(name.lower(), "" if "." in name else "default")
-        session.transaction.after_end.append(lambda: change_setting(session, name, before))
-    change_setting(session, name, value)
-    return value
-
-
-@scalar("pg_sleep", FLOAT, returns=VOID, needs_frame=True, help="Waits for this many seconds.")
-def pg_sleep(frame: "Frame", seconds: float) -> str:
-    engine = frame.session.engine
-    deadline = engine.clock.now() + int(min(max(seconds, 0), _LONGEST_SLEEP) * SECOND)
-    engine.scheduler.block(Wait("pg_sleep to end", deadline=deadline))
-    return ""
 
 
 @scalar("make_interval", *[INT] * 6, FLOAT, returns=INTERVAL, help="An interval, as in days => 2.")

@@ -31,6 +31,12 @@ class _IndexRow(NamedTuple):
     def kind(self) -> str | None:
         return None if self.key is None else self.key.kind
 
+    @property
+    def name(self) -> str | None:
+        if isinstance(self.table, InternalTable):
+            return "queue_clustered_index"
+        return None if self.key is None else self.key.name
+
 
 def indexes_of(table: Table) -> list[_IndexRow]:
     """The primary key is listed as clustered, unless an index asked to be."""
@@ -56,7 +62,7 @@ define_view(
     "sys.indexes",
     _indexes,
     object_id=(INT, lambda row: row.table.object_id),
-    name=(SYSNAME, lambda row: row.key and row.key.name),
+    name=(SYSNAME, lambda row: row.name),
     index_id=(INT, lambda row: row.index_id),
     type=(TINYINT, lambda row: min(row.index_id, 2)),
     type_desc=(DESCRIPTION, lambda row: _INDEX_TYPES[min(row.index_id, 2)]),

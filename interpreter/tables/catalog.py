@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dialogsql.engine.schema_objects import SchemaObject
-from dialogsql.engine.tables import Counter, Index, RowStore
+from dialogsql.engine.tables import AppendingStore, Counter, Index, RowStore
 from dialogsql.engine.transactions import Transaction
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.scopes import Scope
@@ -24,7 +24,8 @@ def new_storage(shape: Shape, private: Transaction | None = None) -> Storage:
     indexes = [Index(key.of_row, is_unique=key.is_unique) for key in shape.keys]
     identity = next((column.identity for column in shape.columns if column.identity), None)
     counter = Counter(identity.seed, identity.increment) if identity else Counter(1, 1)
-    return Storage(RowStore(f'table "{shape.name}"', indexes), counter, private)
+    store_kind = AppendingStore if shape.is_postgres else RowStore
+    return Storage(store_kind(f'table "{shape.name}"', indexes), counter, private)
 
 
 class Table(SchemaObject):

@@ -38,7 +38,10 @@ def displayer(value_type: SqlType) -> Callable[[Value], str]:
 
 
 def _record_displayer(record_type: SqlType) -> Callable[[Value], str]:
-    displayers = [displayer(field_type) for _, field_type in record_type.fields]
+    displayers = [
+        date_writing.postgres_time_text if each.family is Family.TIME else displayer(each)
+        for _, each in record_type.fields
+    ]
 
     def show(row: Value) -> str:
         fields = (

@@ -13,7 +13,7 @@ from dialogsql.interpreter.values.types import parse_type
 
 RULES = Rules(strict=False, warn=lambda warning: None)
 _ENGINE = SimpleNamespace(clock=Clock(skips=True, frozen=True), guids=GuidSource(1))
-FRAME = SimpleNamespace(session=SimpleNamespace(engine=_ENGINE))
+FRAME = SimpleNamespace(session=SimpleNamespace(engine=_ENGINE, control=SimpleNamespace(now=None)))
 
 
 def given(value):

@@ -77,7 +77,7 @@ def test_a_polling_loop_gets_one_line():
 
 def test_it_is_switched_on_and_off_and_outlasts_a_reset():
     script = "LISTEN a;\n\\trace on\nLISTEN b;\n\\reset\nLISTEN c;\n\\trace\nLISTEN d;"
-    assert traced(script) == ["main listen b", "main listen c"]
+    assert traced(script) == ["main listen b", "main closed", "main listen c"]
 
 
 def test_switching_it_off_waits_for_the_statement_before():

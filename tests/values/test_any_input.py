@@ -137,7 +137,7 @@ def argument_lists(seed):
 
 def value_functions(table):
     """All but those that need a real session."""
-    stateful = (".session", ".catalog", ".notify", ".tables")
+    stateful = (".session", ".postgres_session", ".catalog", ".notify", ".tables")
     return [each for each in table.all() if not each.module.endswith(stateful)]
 
 

@@ -115,10 +115,10 @@ def test_sort_orders():
         lambda one, other, rules: like(one, other, None, rules),
     ],
 )
-def test_the_manuals_spelling_matches_with_a_warning_unless_strict(build, names, strict):
+def test_the_manuals_spelling_draws_a_warning_and_matches_unless_strict(build, names, strict):
     warnings = []
     found = build(*map(literal, names), Rules(strict, warnings.append)).evaluate(FRAME)
-    assert (found, bool(warnings)) == (not strict, not strict)
+    assert (found, bool(warnings)) == (not strict, True)
 
 
 def matches(text, pattern, escape=None):

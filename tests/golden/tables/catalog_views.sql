@@ -9,7 +9,8 @@ SELECT name, max_column_id_used FROM sys.tables;
 SELECT c.name, t.name, c.max_length, c.is_nullable, c.is_identity
 FROM sys.columns c JOIN sys.types t ON t.user_type_id = c.user_type_id;
 SELECT name, seed_value, increment_value, last_value FROM sys.identity_columns;
-SELECT OBJECT_NAME(object_id), name, type_desc, is_unique, filter_definition FROM sys.indexes;
+SELECT OBJECT_NAME(object_id), name, type_desc, is_unique, filter_definition FROM sys.indexes
+WHERE object_id IN (SELECT object_id FROM sys.tables);
 SELECT index_id, key_ordinal, COL_NAME(object_id, column_id) FROM sys.index_columns WHERE object_id = OBJECT_ID('b');
 SELECT name, type, unique_index_id FROM sys.key_constraints;
 SELECT name, OBJECT_NAME(referenced_object_id), delete_referential_action_desc FROM sys.foreign_keys;
