@@ -19,7 +19,7 @@ from dialogsql.interpreter.plpgsql.variables import (
 from dialogsql.interpreter.queries.objects import PostgresFunction
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.compiled import Compiled
-from dialogsql.interpreter.values.types import VOID, Value
+from dialogsql.interpreter.values.types import VOID, Undecided, Value
 
 
 def parameter_names(definition: nodes.CreatePostgresFunction) -> list[str]:
@@ -50,6 +50,8 @@ def compile_call(node: nodes.Call, function: PostgresFunction, scope: Scope) -> 
     passes = []
     for name, argument in zip(names, _arguments(node, definition), strict=True):
         value = compile_expression(argument, scope)
+        if isinstance(value.type, Undecided):
+            value.type.wanted.append(inner.variables[key_of(name)])
         with located(argument):
             store = compile_store(nodes.Name(argument.span, (name,)), value.type, inner)
         passes.append((value.evaluate, store))

@@ -111,7 +111,7 @@ class Prompt:
         self._screen.finish_line()
         self.pump.wake()
         try:
-            text = self.loop.run_until_complete(self._editor.read())
+            text = self._read()
         except entry.Cleared:
             splitter.clear()
             if self._shell.input.branches.open_line is not None:
@@ -133,6 +133,18 @@ class Prompt:
             splitter.clear()
             self._report(unexpected(cause))
         return False
+
+    def _read(self) -> str:
+        """A bug in the editor gets one more try, since one that repeats would repeat for ever."""
+        try:
+            return self.loop.run_until_complete(self._editor.read())
+        except (entry.Cleared, EOFError):
+            raise
+        except Exception as cause:
+            self._shell.printer.remark("\n")
+            self._report(unexpected(cause))
+            self._screen.finish_line()
+        return self.loop.run_until_complete(self._editor.read())
 
     def _run_entry(self, text: str) -> None:
         shell = self._shell
