@@ -114,14 +114,14 @@ def like(
         ).find
         return find(value) is not None or (trims and find(value.rstrip(" ")) is not None)
 
-    def matches_leniently(value: str, wanted: str, mark: str | None = None) -> bool:
+    def matches_either_spelling(value: str, wanted: str, mark: str | None = None) -> bool:
         if matches(value, wanted, mark):
             return True
         if "//" in wanted and wanted[:5] != value[:5]:
             real_value, real_pattern = canonical(value), canonical(wanted)
             if real_pattern[:5] == "http:" and matches(real_value, real_pattern, mark):
                 rules.warn(MANUAL_SPELLING_WARNING)
-                return True
+                return not rules.strict
         return False
 
-    return apply(matches if rules.strict else matches_leniently, BOOLEAN, *operands)
+    return apply(matches_either_spelling, BOOLEAN, *operands)
