@@ -20,6 +20,7 @@ TAIL = "<tail>"
 REST = "<rest>"
 GO = "<go>"
 LOOK_AHEAD = 6
+_NEARLY_THE_SAME = 0.85  # one letter short of a keyword, but not STATE for START
 
 _REST_OF_GO_LINE = re.compile(r"[ \t]*[0-9]*[ \t;]*(?:--.*)?(?:[\r\n]|\Z)")
 _SEMICOLON_NEXT = re.compile(r";|[ \t]+;[ \t]*(?:[\r\n]|\Z)")
@@ -182,7 +183,9 @@ class Lexer:
         key = self.tokens[index].key
         if key in ("END", "ELSE", scanner.LABEL):
             return True
-        if key not in self._statement_starts or key == "(":
+        if key not in self._statement_starts:
+            return self._is_misspelt_statement(index)
+        if key == "(":
             return False
         if key == "IF":  # the IF [NOT] EXISTS of CREATE and DROP has no parenthesis
             keys = [token.key for token in self.tokens[index + 1 : index + 4]]
@@ -195,6 +198,18 @@ class Lexer:
                 return self._starts_line(self.tokens[index])
             trials = [moved for trial in trials for moved in _step(trial, token)]
         return bool(trials) and self.tokens[index - 1].key not in (",", "=")
+
+    def _is_misspelt_statement(self, index: int) -> bool:
+        """Skipping a PRNT or a COMIT along with the clauses before it would hide the mistake."""
+        from difflib import get_close_matches
+
+        before, token = self.tokens[index - 1 : index + 1]
+        is_name = before.key in RESERVED or before.key in (",", "=", ".", "::")
+        if token.kind != WORD or token.key in RESERVED or is_name or not self._starts_line(token):
+            return False
+        starts = [word for word in self._statement_starts if word.isupper()]
+        is_shuffled = any(sorted(word) == sorted(token.key) for word in starts)
+        return is_shuffled or bool(get_close_matches(token.key, starts, 1, _NEARLY_THE_SAME))
 
 
 def _is_parameter(token: Token, style: str) -> bool:

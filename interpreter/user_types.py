@@ -5,7 +5,8 @@ from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject, qualif
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.places import at
 from dialogsql.interpreter.scopes import Scope
-from dialogsql.interpreter.values.types import SqlType, resolve_type
+from dialogsql.interpreter.values.type_names import resolve_type
+from dialogsql.interpreter.values.types import SqlType
 
 
 class AliasType(SchemaObject):
@@ -34,6 +35,10 @@ def sql_type(name: nodes.TypeName, scope: Scope, default_length: int = 1) -> Sql
     """See `resolve_type` for `default_length`."""
     if isinstance(alias := find_user_type(name, scope), AliasType):
         return alias.base
+    if name.xml_collection is not None:
+        from dialogsql.interpreter.xml.typed import typed_xml
+
+        return typed_xml(name.xml_collection, scope)
     try:
         return resolve_type(name.name, name.arguments, default_length)
     except SqlError as error:

@@ -14,7 +14,8 @@ from uuid import UUID
 from dialogsql.api.errors import DataError, ProgrammingError
 from dialogsql.engine.errors import SqlError
 from dialogsql.interpreter.output import ResultSet
-from dialogsql.interpreter.values.types import BIT, GUID, INTERVAL, Family, SqlType, Value, type_of
+from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.types import BIT, GUID, INTERVAL, Family, SqlType, Value
 
 Parameter = tuple[SqlType, Value]
 Row = tuple[Any, ...]

@@ -33,6 +33,10 @@ class SchemaCollection(SchemaObject):
             raise SqlError(2378, message, sqlstate="2200M", detail=str(error)) from None
         self.text = text
 
+    def latest(self) -> SchemaCollection:
+        """ALTER may have added schemas since this version was named."""
+        return self.database.broker.schema_collections.get(None, self.key) or self
+
     def fault_in(self, fragment: _Element) -> str | None:
         if "".join([fragment.text or "", *(child.tail or "" for child in fragment)]).strip():
             return "there is text outside any element"

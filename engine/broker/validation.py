@@ -21,9 +21,7 @@ def validate(message_type: MessageType, body: bytes | None) -> Refusal | None:
         return Refusal(INVALID_XML, reason, "send well-formed XML, as xml or as N'...'")
     if message_type.collection is None:
         return None
-    # ALTER may have added schemas since the type was made.
-    declared = message_type.collection
-    collection = declared.database.broker.schema_collections.get(None, declared.key) or declared
+    collection = message_type.collection.latest()
     if fault := collection.fault_in(fragment):
         reason = f'{subject} does not fit schema collection "{collection.name}": {fault}'
         return Refusal(INVALID_XML, reason, "send a body that fits the schema")

@@ -57,14 +57,16 @@ def drop_with_dependents(
 
 
 @builds
-def drop_index(
-    span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], on: Name | None = None
-) -> nodes.Drop:
-    if on is None and len(names) == 1 and len(names[0].parts) > 1:  # DROP INDEX table.index
-        written = names[0]
-        on = Name(written.span, written.parts[:-1])
-        names = (Name(written.span, written.parts[-1:], written.quoted),)
-    return nodes.Drop(span, kind, names, if_exists, on)
+def drop_indexes(
+    span: Span, kind: str, if_exists: bool, indexes: tuple[tuple[Name, Name | None], ...]
+) -> nodes.Statement:
+    drops = []
+    for name, on in indexes:
+        if on is None and len(name.parts) > 1:  # DROP INDEX table.index
+            on = Name(name.span, name.parts[:-1])
+            name = Name(name.span, name.parts[-1:], name.quoted)
+        drops.append(nodes.Drop(span, kind, (name,), if_exists, on))
+    return drops[0] if len(drops) == 1 else nodes.Block(span, tuple(drops))
 
 
 @builds

@@ -5,7 +5,7 @@ from typing import Any
 
 from dialogsql.grammar import nodes, scanner
 from dialogsql.grammar.builders import common, expressions, literals, sources
-from dialogsql.grammar.builders.registry import Options, RefusalError, builds, variant
+from dialogsql.grammar.builders.registry import Options, RefusalError, builds, refuses, variant
 from dialogsql.grammar.nodes import Expression, Query
 from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import PostgresSource, Span
@@ -15,6 +15,8 @@ Limits = tuple[Expression | None, Expression | None]
 Locking = tuple[tuple[str, ...], Expression | None]
 # FOR XML, FOR JSON or FOR UPDATE; then MAXRECURSION.
 Endings = tuple[nodes.ForClause | Locking | None, int | None]
+
+refuses("refuse_group_by_all", "GROUP BY ALL")
 
 
 @builds

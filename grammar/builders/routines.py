@@ -22,6 +22,7 @@ Definition = tuple[Callable[..., Statement], tuple[object, ...]]
 refuses("refuse_clr", "CLR (EXTERNAL NAME)")
 refuses("refuse_ddl_trigger", "a trigger on a database or a server")
 refuses("refuse_linked_server", "a linked server")
+refuses("refuse_numbered_procedure", "a numbered procedure")
 refuses("refuse_result_sets", "EXEC ... WITH RESULT SETS")
 
 

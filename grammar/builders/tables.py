@@ -122,6 +122,14 @@ def typed_column(
 
 
 @builds
+def untyped_column(span: Span, name: str) -> Element:
+    """T-SQL lets its row version go without a name, and then calls it after its type."""
+    if name.lower() != "timestamp":
+        raise ParseError(f"column {name} has no type", span, 173)
+    return typed_column(span, name, nodes.TypeName(span, "rowversion", ()), ())
+
+
+@builds
 def computed_column(
     span: Span, name: str, value: Expression, options: tuple[object, ...]
 ) -> Element:

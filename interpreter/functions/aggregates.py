@@ -13,6 +13,7 @@ from dialogsql.interpreter.values import arithmetic, numbers
 from dialogsql.interpreter.values.compiled import Compiled, Rules
 from dialogsql.interpreter.values.conversions import as_string, convert
 from dialogsql.interpreter.values.failures import check_length, wrong_argument_type
+from dialogsql.interpreter.values.inference import varying
 from dialogsql.interpreter.values.keys import sort_key
 from dialogsql.interpreter.values.types import (
     BIGINT,
@@ -27,7 +28,6 @@ from dialogsql.interpreter.values.types import (
     Family,
     SqlType,
     Value,
-    varying,
 )
 
 if TYPE_CHECKING:

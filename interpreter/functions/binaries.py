@@ -17,6 +17,7 @@ from dialogsql.interpreter.values.failures import (
     invalid_argument,
     wrong_argument_type,
 )
+from dialogsql.interpreter.values.inference import type_of
 from dialogsql.interpreter.values.keys import equality_key
 from dialogsql.interpreter.values.types import (
     BYTEA,
@@ -30,7 +31,6 @@ from dialogsql.interpreter.values.types import (
     Family,
     SqlType,
     Value,
-    type_of,
     varbinary,
 )
 

@@ -8,8 +8,9 @@ from dialogsql.interpreter.functions.registry import TABLE_FUNCTIONS
 from dialogsql.interpreter.values.compiled import Compiled, RowSource, Rules
 from dialogsql.interpreter.values.conversions import as_string, unify
 from dialogsql.interpreter.values.failures import invalid_argument, type_error, wrong_argument_type
+from dialogsql.interpreter.values.inference import varying
 from dialogsql.interpreter.values.numbers import EXACT
-from dialogsql.interpreter.values.types import BIGINT, Family, Value, varying
+from dialogsql.interpreter.values.types import BIGINT, Family, Value
 
 if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame

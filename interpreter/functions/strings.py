@@ -10,6 +10,7 @@ from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, litera
 from dialogsql.interpreter.values.conversions import as_string, convert
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import bounded, check_length, invalid_argument
+from dialogsql.interpreter.values.inference import common_type, varying
 from dialogsql.interpreter.values.keys import fold_case, ignores_case
 from dialogsql.interpreter.values.like import compiled_pattern
 from dialogsql.interpreter.values.types import (
@@ -22,11 +23,9 @@ from dialogsql.interpreter.values.types import (
     SqlType,
     Value,
     char,
-    common_type,
     nchar,
     nvarchar,
     varchar,
-    varying,
 )
 
 _QUOTES = ("[]", "()", "<>", "{}", "''", '""', "``")

@@ -4,7 +4,8 @@ from dialogsql.interpreter.functions.registry import SCALARS
 from dialogsql.interpreter.tables.sizes import bytes_in, precision_of
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply
 from dialogsql.interpreter.values.conversions import as_string
-from dialogsql.interpreter.values.types import SQL_VARIANT, Family, Value, type_of
+from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.types import SQL_VARIANT, Family, Value
 
 
 @SCALARS.define("SQL_VARIANT_PROPERTY", help="A value's BaseType, Precision, Scale or MaxLength.")

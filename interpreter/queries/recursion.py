@@ -19,7 +19,8 @@ from dialogsql.interpreter.queries.selects import CompiledQuery
 from dialogsql.interpreter.queries.set_operations import check_width, converted_rows
 from dialogsql.interpreter.queries.sorting import row_key
 from dialogsql.interpreter.queries.sources import renamed
-from dialogsql.interpreter.values.types import NULL_TYPE, NUMERIC, TEXT, Value, common_type
+from dialogsql.interpreter.values.inference import common_type
+from dialogsql.interpreter.values.types import NULL_TYPE, NUMERIC, TEXT, Value
 
 DEFAULT_MAX_RECURSION = 100
 

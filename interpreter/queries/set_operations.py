@@ -13,7 +13,8 @@ from dialogsql.interpreter.queries.selects import CompiledQuery
 from dialogsql.interpreter.queries.sorting import row_key
 from dialogsql.interpreter.scopes import Scope
 from dialogsql.interpreter.values.conversions import converter, unify
-from dialogsql.interpreter.values.types import Value, common_type
+from dialogsql.interpreter.values.inference import common_type
+from dialogsql.interpreter.values.types import Value
 
 
 def compile_values(node: nodes.Values, scope: Scope) -> CompiledQuery:

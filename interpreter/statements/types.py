@@ -15,7 +15,7 @@ from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.tables.shapes import bad_definition
 from dialogsql.interpreter.tables.variables import check_variable_definition
 from dialogsql.interpreter.user_types import AliasType, TableType, find_user_type, sql_type
-from dialogsql.interpreter.values.types import TYPE_NAMES
+from dialogsql.interpreter.values.type_names import TYPE_NAMES
 
 
 @command(nodes.CreateAliasType, "CREATE TYPE")

@@ -14,6 +14,7 @@ from dialogsql.interpreter.values.binary import FIXED_SIZES
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, derived
 from dialogsql.interpreter.values.conversions import convert
 from dialogsql.interpreter.values.failures import division_by_zero, overflow, type_error
+from dialogsql.interpreter.values.inference import higher_type
 from dialogsql.interpreter.values.numbers import EXACT, fitter, scale_of, unit
 from dialogsql.interpreter.values.types import (
     INTEGER_RANGES,
@@ -22,7 +23,6 @@ from dialogsql.interpreter.values.types import (
     Family,
     SqlType,
     Value,
-    higher_type,
 )
 
 if TYPE_CHECKING:

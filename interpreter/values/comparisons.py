@@ -13,16 +13,9 @@ from dialogsql.engine.errors import unsupported
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, derived
 from dialogsql.interpreter.values.conversions import convert, converter
 from dialogsql.interpreter.values.failures import type_error
+from dialogsql.interpreter.values.inference import common_type
 from dialogsql.interpreter.values.keys import Key, equality_key, sort_key
-from dialogsql.interpreter.values.types import (
-    BOOLEAN,
-    NUMERIC,
-    Collation,
-    Family,
-    SqlType,
-    Value,
-    common_type,
-)
+from dialogsql.interpreter.values.types import BOOLEAN, NUMERIC, Collation, Family, SqlType, Value
 
 if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame

@@ -8,13 +8,8 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from dialogsql.engine.errors import Aborts, SqlError, SqlWarning
-from dialogsql.interpreter.values.types import (
-    INT,
-    SqlType,
-    Value,
-    string_literal_type,
-    type_of,
-)
+from dialogsql.interpreter.values.inference import string_literal_type, type_of
+from dialogsql.interpreter.values.types import INT, SqlType, Value
 
 if TYPE_CHECKING:
     from dialogsql.interpreter.frames import Frame

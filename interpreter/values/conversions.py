@@ -16,18 +16,19 @@ from dialogsql.interpreter.values.compiled import Compiled, Rules, Warn, apply
 from dialogsql.interpreter.values.conversion_table import Request, Step, find_route
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import excerpt, overflow, type_error
+from dialogsql.interpreter.values.inference import common_type, type_of
 from dialogsql.interpreter.values.types import (
     BYTEA,
     INT,
     MAX,
     TEXT,
+    XML,
     Collation,
     Family,
     SqlType,
+    TypedXml,
     Undecided,
     Value,
-    common_type,
-    type_of,
     varchar,
 )
 
@@ -162,6 +163,11 @@ def _step(request: Request, explicit: bool) -> Step | None:
         source.wanted.append(target)
     if source == target or source.family is Family.NULL:
         return None
+    if isinstance(target, TypedXml):
+        to_xml = _step(request._replace(target=XML), explicit)
+        return (lambda value: target.validate(to_xml(value))) if to_xml else target.validate
+    if isinstance(source, TypedXml):
+        return _step(request._replace(source=XML), explicit)
     if source.family is Family.VARIANT and explicit:
         return _from_variant(request)
     return _resized(_full_length(request, explicit), source, target)

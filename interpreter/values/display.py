@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from dialogsql.interpreter.values import binary, date_writing, numbers
-from dialogsql.interpreter.values.types import Family, SqlType, Value, type_of
+from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.types import Family, SqlType, Value
 
 
 def displayer(value_type: SqlType) -> Callable[[Value], str]:

@@ -13,7 +13,8 @@ from dialogsql.interpreter.values import date_writing, json_text, numbers
 from dialogsql.interpreter.values.compiled import OutputColumn
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.failures import bounded, type_error
-from dialogsql.interpreter.values.types import NVARCHAR_MAX, Family, SqlType, Value, type_of
+from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.types import NVARCHAR_MAX, Family, SqlType, Value
 
 # An nvarchar(max) known to hold JSON, which therefore nests without quotes.
 JSON_TEXT = replace(NVARCHAR_MAX, is_json=True)

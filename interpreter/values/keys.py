@@ -11,7 +11,8 @@ from collections.abc import Callable
 from dialogsql.interpreter.values import datetimes, json_text
 from dialogsql.interpreter.values.binary import guid_bytes
 from dialogsql.interpreter.values.failures import type_error
-from dialogsql.interpreter.values.types import Collation, Family, SqlType, Value, type_of
+from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.types import Collation, Family, SqlType, Value
 
 Key = Callable[[Value], Value]
 

@@ -13,8 +13,9 @@ from dialogsql.engine.errors import limit_exceeded
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply
 from dialogsql.interpreter.values.conversions import as_string
 from dialogsql.interpreter.values.failures import excerpt, invalid_argument
+from dialogsql.interpreter.values.inference import common_type
 from dialogsql.interpreter.values.keys import ignores_case
-from dialogsql.interpreter.values.types import BOOLEAN, Collation, common_type
+from dialogsql.interpreter.values.types import BOOLEAN, Collation
 
 LONGEST_PATTERN = 8000
 _NOTHING = "(?!)"

@@ -25,6 +25,7 @@ from dialogsql.interpreter.values.failures import (
     date_overflow,
     type_error,
 )
+from dialogsql.interpreter.values.inference import common_type, higher_type, varying
 from dialogsql.interpreter.values.types import (
     DATETIME,
     FLOAT,
@@ -41,9 +42,6 @@ from dialogsql.interpreter.values.types import (
     Family,
     SqlType,
     Value,
-    common_type,
-    higher_type,
-    varying,
 )
 
 if TYPE_CHECKING:

@@ -4,14 +4,10 @@ Types are known when a statement is compiled, so a value is a bare Python object
 `Family` says which. NULL is None in every type.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time
-from decimal import Decimal
 from enum import Enum, IntEnum, auto
 from typing import Any, TypeAlias
-
-from dialogsql.engine.errors import Aborts, SqlError, unsupported
 
 Value: TypeAlias = Any
 
@@ -66,7 +62,7 @@ class SqlType:
     fields: tuple[tuple[str, "SqlType"], ...] = ()
 
     def __str__(self) -> str:
-        if self.name in _LONGEST:
+        if self.name in LONGEST:
             return f"{self.name}({'max' if self.length == MAX else self.length})"
         if self.family is Family.DECIMAL and self.precision is not None:
             return f"{self.name}({self.precision},{self.scale})"
@@ -99,7 +95,14 @@ class Undecided(SqlType):
     wanted: list[SqlType] = field(default_factory=list, kw_only=True)
 
 
-_LONGEST = {
+@dataclass(frozen=True, slots=True)
+class TypedXml(SqlType):
+    """xml(collection). Every value that becomes one goes through `validate`."""
+
+    validate: Callable[[Value], Value] = field(kw_only=True)
+
+
+LONGEST = {
     "char": 8000,
     "varchar": 8000,
     "nchar": 4000,
@@ -201,7 +204,7 @@ INTEGER_RANGES = {
 }
 
 # Lowest precedence first: where two types meet, the earlier is converted to the later.
-_BY_PRECEDENCE = (
+BY_PRECEDENCE = (
     binary(1),
     varbinary(1),
     BYTEA,
@@ -242,203 +245,4 @@ _BY_PRECEDENCE = (
     SQL_VARIANT,
     VOID,
 )
-_PRECEDENCE = {each.name: rank for rank, each in enumerate(_BY_PRECEDENCE)}
-_NAMED = {each.name: each for each in _BY_PRECEDENCE} | {"sysname": SYSNAME}
-_SYNONYMS = {
-    "integer": "int",
-    "int2": "smallint",
-    "int4": "int",
-    "int8": "bigint",
-    "float4": "real",
-    "float8": "float",
-    "double precision": "float",
-    "dec": "decimal",
-    "bool": "boolean",
-    "character": "char",
-    "char varying": "varchar",
-    "character varying": "varchar",
-    "national char": "nchar",
-    "national character": "nchar",
-    "national char varying": "nvarchar",
-    "national character varying": "nvarchar",
-    "national text": "ntext",
-    "binary varying": "varbinary",
-    "name": "text",
-    "regclass": "text",
-    "oid": "bigint",
-    "time without time zone": "time",
-    "timestamp without time zone": "timestamp",
-    "timestamp with time zone": "timestamptz",
-}
-_UNSUPPORTED = frozenset(
-    {"geography", "geometry", "hierarchyid", "vector"}
-    | {"anyelement", "citext", "hstore", "inet", "timetz", "tsvector"}
-)
-
-TYPE_NAMES = tuple(sorted(_NAMED.keys() | _SYNONYMS.keys()))
-
-
-def resolve_type(
-    name: str, arguments: Sequence[int | str] = (), default_length: int = 1
-) -> SqlType:
-    """The type written as `name(arguments)`, where an argument is a number or "max".
-
-    `default_length` is 1 in a declaration and 30 in CAST. MAX gives PostgreSQL's reading,
-    in which a bare varchar is unlimited and a bare numeric keeps all its digits.
-    """
-    spelling = name.lower().removeprefix("sys.").removeprefix("pg_catalog.")
-    base = _NAMED.get(_SYNONYMS.get(spelling, spelling))
-    if base is None:
-        if spelling in _UNSUPPORTED or spelling.endswith("[]"):
-            raise unsupported(f"the type {spelling}")
-        message = f'type "{name}" does not exist'
-        raise SqlError(2715, message, sqlstate="42704", aborts=Aborts.SCOPE)
-    if base.name in _LONGEST and base is not SYSNAME:
-        return _with_length(base, arguments, default_length)
-    if base.family is Family.DECIMAL:
-        if not arguments and base is NUMERIC and default_length == MAX:
-            return NUMERIC
-        return _with_precision(base, arguments)
-    if not arguments or base is XML:
-        return base
-    if base is FLOAT and len(arguments) == 1:
-        return REAL if _in_range(base, "precision", arguments[0], 1, 53, 2750) <= 24 else FLOAT
-    if base.is_temporal and base.scale in (6, 7) and len(arguments) == 1:
-        return replace(base, scale=_in_range(base, "scale", arguments[0], 0, 7, 1002))
-    raise _wrong_arguments(spelling)
-
-
-def parse_type(text: str) -> SqlType:
-    """A type written inside a string, as in .value('.', 'decimal(9, 2)')."""
-    name, _, rest = text.partition("(")
-    words = [word.strip() for word in rest.rstrip().removesuffix(")").split(",")] if rest else []
-    arguments = [int(word) if word.isdecimal() and len(word) < 10 else word for word in words]
-    return resolve_type(" ".join(name.split()).strip("[]"), arguments)
-
-
-def _with_length(base: SqlType, arguments: Sequence[int | str], default_length: int) -> SqlType:
-    if not arguments:
-        return replace(
-            base, length=1 if base.is_padded and default_length == MAX else default_length
-        )
-    if len(arguments) > 1:
-        raise _wrong_arguments(base.name)
-    if str(arguments[0]).lower() in ("max", str(MAX)) and not base.is_padded:
-        return replace(base, length=MAX)
-    length = _in_range(base, "length", arguments[0], 1, _LONGEST[base.name], 131)
-    return replace(base, length=length)
-
-
-def _with_precision(base: SqlType, arguments: Sequence[int | str]) -> SqlType:
-    if len(arguments) > 2:
-        raise _wrong_arguments(base.name)
-    precision, scale = 18, 0
-    if arguments:
-        precision = _in_range(base, "precision", arguments[0], 1, MAX_PRECISION, 2750)
-    if len(arguments) == 2:
-        scale = _in_range(base, "scale", arguments[1], 0, precision, 192)
-    return replace(base, precision=precision, scale=scale)
-
-
-def _in_range(base: SqlType, what: str, given: int | str, low: int, high: int, number: int) -> int:
-    if isinstance(given, int) and low <= given <= high:
-        return given
-    message = f"the {what} of {base.name} must be from {low} to {high}, not {given}"
-    hint = f"For more, write {base.name}(max)." if "var" in base.name else None
-    raise SqlError(number, message, sqlstate="22023", hint=hint, severity=15, aborts=Aborts.SCOPE)
-
-
-def _wrong_arguments(name: str) -> SqlError:
-    message = f"type {name} does not take that size in parentheses"
-    return SqlError(2716, message, sqlstate="42601", aborts=Aborts.SCOPE)
-
-
-def varying(like: SqlType, length: int) -> SqlType:
-    """The varchar, nvarchar or varbinary that goes with `like`; (max) if it has to be."""
-    if like.name in ("text", "bytea"):
-        return like
-    name = "varchar"
-    if like.family is Family.BINARY:
-        name = "varbinary"
-    elif like.is_unicode:
-        name = "nvarchar"
-    length = MAX if length == MAX or length > _LONGEST[name] else max(length, 1)
-    return replace(_NAMED[name], length=length, collation=like.collation)
-
-
-def higher_type(first: SqlType, second: SqlType) -> SqlType:
-    """Whichever has the higher precedence."""
-    return max(first, second, key=lambda each: _PRECEDENCE.get(each.name, -1))
-
-
-def common_type(types: Iterable[SqlType]) -> SqlType:
-    """The type that CASE, COALESCE and UNION give. Converting to it may still be refused."""
-    result = NULL_TYPE
-    for each in types:
-        if result.family is Family.NULL:
-            result = each
-        elif each.family is not Family.NULL and each != result:
-            result = _covering(result, each)
-    return result
-
-
-def _covering(first: SqlType, second: SqlType) -> SqlType:
-    winner = higher_type(first, second)
-    if winner.name in _LONGEST and first.length is not None and second.length is not None:
-        length = MAX if MAX in (first.length, second.length) else max(first.length, second.length)
-        result = replace(winner, collation=max(first.collation, second.collation))
-        if winner.is_padded and first.is_padded and second.is_padded and length <= 4000:
-            return replace(result, length=length)
-        return varying(result, length)
-    if winner.family is Family.DECIMAL and first.is_number and second.is_number:
-        if first.precision is None or second.precision is None:
-            return NUMERIC
-        whole = max(first.precision - (first.scale or 0), second.precision - (second.scale or 0))
-        scale = min(max(first.scale or 0, second.scale or 0), MAX_PRECISION - whole)
-        return replace(winner, precision=whole + scale, scale=scale)
-    if first.name == second.name and winner.is_temporal:
-        return replace(winner, scale=max(first.scale or 0, second.scale or 0))
-    return winner
-
-
-def string_literal_type(text: str, *, unicode: bool = False) -> SqlType:
-    return varying(NVARCHAR_MAX if unicode else VARCHAR_MAX, len(text))
-
-
-def type_of(value: Value) -> SqlType:
-    """The type of a literal, a parameter or an sql_variant that holds this Python value."""
-    match value:
-        case None:
-            return NULL_TYPE
-        case bool():
-            return BOOLEAN
-        case int():
-            if -(2**31) <= value < 2**31:
-                return INT
-            return BIGINT if -(2**63) <= value < 2**63 else _type_of_decimal(Decimal(value))
-        case Decimal():
-            return _type_of_decimal(value)
-        case float():
-            return FLOAT
-        case str():
-            return string_literal_type(value, unicode=True)
-        case bytes():
-            return varying(VARBINARY_MAX, len(value))
-        case datetime():
-            return DATETIME2 if value.tzinfo is None else DATETIMEOFFSET
-        case date():
-            return DATE
-        case time():
-            return TIME
-    raise unsupported(f"a value of Python type {type(value).__name__}")
-
-
-def _type_of_decimal(value: Decimal) -> SqlType:
-    _, digits, exponent = value.as_tuple()
-    if isinstance(exponent, int):
-        scale = max(-exponent, 0)
-        precision = max(len(digits) + max(exponent, 0), scale)
-        if precision <= MAX_PRECISION:
-            return replace(NUMERIC, precision=precision, scale=scale)
-    message = f"a number can have at most {MAX_PRECISION} digits"
-    raise SqlError(1007, message, sqlstate="22003", severity=15, aborts=Aborts.SCOPE)
+NAMED = {each.name: each for each in BY_PRECEDENCE} | {"sysname": SYSNAME}

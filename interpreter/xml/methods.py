@@ -12,6 +12,7 @@ from dialogsql.engine.errors import Aborts, SqlError
 from dialogsql.interpreter.values.compiled import Compiled, RowSource, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import cast
 from dialogsql.interpreter.values.failures import excerpt, type_error
+from dialogsql.interpreter.values.type_names import parse_type
 from dialogsql.interpreter.values.types import (
     BIT,
     NVARCHAR_MAX,
@@ -20,7 +21,6 @@ from dialogsql.interpreter.values.types import (
     Family,
     SqlType,
     Value,
-    parse_type,
 )
 from dialogsql.interpreter.xml.document import Xml
 from dialogsql.interpreter.xml.items import Items, as_attribute, is_node, markup, string_value

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 
 from dialogsql.interpreter.output import Column, ResultSet
-from dialogsql.interpreter.values.types import NVARCHAR_MAX, Value, type_of
+from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.types import NVARCHAR_MAX, Value
 from dialogsql.repl.display.printer import Printer
 
 

@@ -15,7 +15,7 @@ from dialogsql.interpreter.system_views.queues import QUEUE_COLUMNS
 from dialogsql.interpreter.system_views.registry import all_views
 from dialogsql.interpreter.tables.catalog import Table
 from dialogsql.interpreter.user_types import AliasType, TableType
-from dialogsql.interpreter.values.types import TYPE_NAMES
+from dialogsql.interpreter.values.type_names import TYPE_NAMES
 from dialogsql.repl.catalog import user_objects
 from dialogsql.repl.descriptions import broker_objects
 from dialogsql.repl.script.words import unquoted_name

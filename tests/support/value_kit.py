@@ -9,7 +9,7 @@ from dialogsql.interpreter.functions.registry import SCALARS
 from dialogsql.interpreter.values.compiled import Compiled, Rules, literal
 from dialogsql.interpreter.values.conversions import cast
 from dialogsql.interpreter.values.display import displayer
-from dialogsql.interpreter.values.types import parse_type
+from dialogsql.interpreter.values.type_names import parse_type
 
 RULES = Rules(strict=False, warn=lambda warning: None)
 _ENGINE = SimpleNamespace(clock=Clock(skips=True, frozen=True), guids=GuidSource(1))

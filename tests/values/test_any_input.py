@@ -18,17 +18,8 @@ from dialogsql.interpreter.values.conversions import cast
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.for_json import ForJson, for_json
 from dialogsql.interpreter.values.like import like
-from dialogsql.interpreter.values.types import (
-    INT,
-    MAX,
-    NUMERIC,
-    TEXT,
-    TYPE_NAMES,
-    VOID,
-    Family,
-    parse_type,
-    record,
-)
+from dialogsql.interpreter.values.type_names import TYPE_NAMES, parse_type
+from dialogsql.interpreter.values.types import INT, MAX, NUMERIC, TEXT, VOID, Family, record
 from dialogsql.interpreter.xml.document import Xml
 from dialogsql.interpreter.xml.for_xml import ForXml, for_xml
 from dialogsql.interpreter.xml.methods import XQueryContext, call_method, nodes

@@ -5,14 +5,9 @@ from value_kit import RULES, outcome, shown, typed
 
 from dialogsql.engine.errors import Aborts, SqlError
 from dialogsql.interpreter.values.conversions import column_converter, convert, converter
-from dialogsql.interpreter.values.types import (
-    INT,
-    VARBINARY_MAX,
-    VARCHAR_MAX,
-    common_type,
-    parse_type,
-    varchar,
-)
+from dialogsql.interpreter.values.inference import common_type
+from dialogsql.interpreter.values.type_names import parse_type
+from dialogsql.interpreter.values.types import INT, VARBINARY_MAX, VARCHAR_MAX, varchar
 
 GUID = "6F9619FF-8B86-D011-B42D-00C04FC964FF"
 

@@ -11,7 +11,8 @@ from dialogsql.interpreter.values.compiled import Compiled, literal
 from dialogsql.interpreter.values.failures import LONGEST_VALUE
 from dialogsql.interpreter.values.operators import binary
 from dialogsql.interpreter.values.printf import format_message
-from dialogsql.interpreter.values.types import INT, parse_type
+from dialogsql.interpreter.values.type_names import parse_type
+from dialogsql.interpreter.values.types import INT
 
 WHEN = typed("2024-03-05 14:07:09.123", "datetime")
 ORDER = '{"id": 7, "lines": [ {"n":"a\\"b"} ], "none": null}'

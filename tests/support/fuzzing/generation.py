@@ -12,7 +12,7 @@ from lark import Lark
 
 from dialogsql.grammar.tables import grammar_text
 from dialogsql.interpreter.functions.registry import AGGREGATES, SCALARS, TABLE_FUNCTIONS
-from dialogsql.interpreter.values.types import TYPE_NAMES
+from dialogsql.interpreter.values.type_names import TYPE_NAMES
 
 SCHEMA = """
 CREATE TABLE t (a int PRIMARY KEY, b varchar(9) DEFAULT 'x', c xml, d datetime2);
