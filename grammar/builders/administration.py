@@ -57,16 +57,18 @@ def drop_with_dependents(
 
 
 @builds
+def index_on_table(span: Span, name: Name, on: Name | None = None) -> tuple[Name, Name | None]:
+    if on is None and len(name.parts) > 1:  # DROP INDEX table.index
+        return Name(name.span, name.parts[-1:], name.quoted), Name(name.span, name.parts[:-1])
+    return name, on
+
+
+@builds
 def drop_indexes(
     span: Span, kind: str, if_exists: bool, indexes: tuple[tuple[Name, Name | None], ...]
 ) -> nodes.Statement:
-    drops = []
-    for name, on in indexes:
-        if on is None and len(name.parts) > 1:  # DROP INDEX table.index
-            on = Name(name.span, name.parts[:-1])
-            name = Name(name.span, name.parts[-1:], name.quoted)
-        drops.append(nodes.Drop(span, kind, (name,), if_exists, on))
-    return drops[0] if len(drops) == 1 else nodes.Block(span, tuple(drops))
+    drops = tuple(nodes.Drop(span, kind, (name,), if_exists, on) for name, on in indexes)
+    return drops[0] if len(drops) == 1 else nodes.Block(span, drops)
 
 
 @builds
