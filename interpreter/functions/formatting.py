@@ -13,7 +13,7 @@ from dialogsql.interpreter.values import dotnet_formats
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
 from dialogsql.interpreter.values.conversions import as_string, as_text
 from dialogsql.interpreter.values.datetimes import as_datetime
-from dialogsql.interpreter.values.display import displayer
+from dialogsql.interpreter.values.display import postgres_displayer
 from dialogsql.interpreter.values.failures import (
     bounded,
     check_length,
@@ -77,7 +77,7 @@ def formatmessage(template: Value, *arguments: Value) -> str | None:
 )
 def format_(rules: Rules, value: Compiled, *arguments: Compiled) -> Compiled:
     if value.type.family in (Family.STRING, Family.NULL):
-        shown = [apply(displayer(each.type), TEXT, each) for each in arguments]
+        shown = [apply(postgres_displayer(each.type), TEXT, each) for each in arguments]
         return call_with_nulls(_fill_template, TEXT, value, *shown)
     if not (value.type.is_number or value.type.is_temporal):
         raise wrong_argument_type("FORMAT", value.type)

@@ -1,6 +1,6 @@
 """Functions that both dialects have, as PostgreSQL means them. PL/pgSQL finds these first."""
 
-from dialogsql.interpreter.functions import aggregates, dates, mathematics
+from dialogsql.interpreter.functions import aggregates, dates, mathematics, strings
 from dialogsql.interpreter.functions.registry import (
     POSTGRES_AGGREGATES,
     POSTGRES_SCALARS,
@@ -8,8 +8,9 @@ from dialogsql.interpreter.functions.registry import (
     Aggregation,
 )
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
-from dialogsql.interpreter.values.conversions import convert
+from dialogsql.interpreter.values.conversions import as_text, convert
 from dialogsql.interpreter.values.types import (
+    BIGINT,
     FLOAT,
     INT,
     NUMERIC,
@@ -42,6 +43,21 @@ def right(rules: Rules, text: Compiled, count: Compiled) -> Compiled:
     return apply(lambda whole, kept: whole[-kept:] if kept else "", TEXT, *operands)
 
 
+@POSTGRES_SCALARS.define("CONCAT", help="Numbers and times are written as in a cast to text.")
+def concat(rules: Rules, value: Compiled, *more: Compiled) -> Compiled:
+    return concat_ws(rules, literal(""), value, *more)
+
+
+@POSTGRES_SCALARS.define("CONCAT_WS", help="A NULL separator gives NULL.")
+def concat_ws(rules: Rules, separator: Compiled, value: Compiled, *more: Compiled) -> Compiled:
+    values = [
+        as_text(each, rules) if each.type.is_number or each.type.is_temporal else each
+        for each in (value, *more)
+    ]
+    between = convert(separator, TEXT, rules)
+    return apply(lambda _, text: text, TEXT, between, strings.concat_ws(rules, between, *values))
+
+
 @POSTGRES_SCALARS.define("ROUND", help="With exactly so many places. A float's half goes to even.")
 def round_(rules: Rules, number: Compiled, places: Compiled | None = None) -> Compiled:
     if number.type.family is Family.FLOAT and places is None:
@@ -61,6 +77,17 @@ def log(rules: Rules, first: Compiled, second: Compiled | None = None) -> Compil
     function = SCALARS.find("LOG" if second else "LOG10")
     assert function is not None
     return function.compile([second, first] if second else [first], rules)
+
+
+@POSTGRES_SCALARS.define("SIGN", help="With no fraction.")
+def sign(rules: Rules, number: Compiled) -> Compiled:
+    return convert(mathematics.sign(rules, number), INT, rules)
+
+
+@POSTGRES_AGGREGATES.define("SUM", help="The total of whole numbers is a bigint.")
+def sum_(rules: Rules, number: Compiled) -> Aggregation:
+    is_whole = number.type.family is Family.INTEGER
+    return aggregates.sum_(rules, convert(number, BIGINT, rules) if is_whole else number)
 
 
 @POSTGRES_AGGREGATES.define("AVG", help="The mean of whole numbers has a fraction.")

@@ -5,7 +5,7 @@ from dialogsql.engine.scheduler import Wait
 from dialogsql.interpreter.frames import Frame
 from dialogsql.interpreter.functions.registry import scalar
 from dialogsql.interpreter.postgres_settings import change_setting
-from dialogsql.interpreter.values.types import BOOLEAN, FLOAT, INT, TEXT, VOID
+from dialogsql.interpreter.values.types import BIGINT, BOOLEAN, FLOAT, INT, TEXT, VOID
 
 _LONGEST_SLEEP = 366 * 24 * 60 * 60
 
@@ -13,6 +13,14 @@ _LONGEST_SLEEP = 366 * 24 * 60 * 60
 @scalar("pg_trigger_depth", returns=INT, needs_frame=True, help="How many triggers are running.")
 def pg_trigger_depth(frame: Frame) -> int:
     return sum(":tg_op" in each.values for each in frame.session.calls)
+
+
+@scalar("pg_current_xact_id", returns=BIGINT, needs_frame=True, help="The same as txid_current.")
+@scalar("CURRENT_TRANSACTION_ID", returns=BIGINT, needs_frame=True, help="As txid_current.")
+@scalar("txid_current", returns=BIGINT, needs_frame=True, help="This transaction's own number.")
+def txid_current(frame: Frame) -> int:
+    """Unique in the instance, and rising within one session only."""
+    return (frame.session.client.pid << 32) + frame.session.transaction.number
 
 
 @scalar("current_schema", returns=TEXT, help="public")

@@ -110,12 +110,6 @@ _fixed("@@MAX_PRECISION", INT, 38)
 _fixed("@@MICROSOFTVERSION", INT, 16 << 24)
 _fixed("ORIGINAL_DB_NAME", SYSNAME, "master")
 _fixed("HOST_ID", SYSNAME, "1")
-_reading(
-    "CURRENT_TRANSACTION_ID",
-    BIGINT,
-    lambda frame: frame.session.transaction.number,
-    "The running transaction's number.",
-)
 _fixed("version", TEXT, f"PostgreSQL {FIXED_SETTINGS['server_version']}")
 
 

@@ -17,7 +17,7 @@ from dialogsql.interpreter.values import (
     numbers,
 )
 from dialogsql.interpreter.values.compiled import Emit, Warn
-from dialogsql.interpreter.values.display import displayer
+from dialogsql.interpreter.values.display import displayer, postgres_displayer
 from dialogsql.interpreter.values.failures import bounded, invalid_argument
 from dialogsql.interpreter.values.types import (
     BYTEA,
@@ -76,7 +76,9 @@ def _number_to_number(request: Request) -> Step | None:
 
 def _number_to_text(request: Request) -> Step:
     style = request.style or 0
-    if request.source.family is Family.FLOAT and request.target != TEXT:
+    if request.source.family is Family.FLOAT and request.target == TEXT:
+        return postgres_displayer(request.source)
+    if request.source.family is Family.FLOAT:
         return partial(numbers.float_text, style=style)
     if request.source.family is Family.MONEY:
         return partial(numbers.money_text, style=style)

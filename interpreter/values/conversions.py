@@ -21,6 +21,7 @@ from dialogsql.interpreter.values.types import (
     BYTEA,
     INT,
     MAX,
+    NUMERIC,
     TEXT,
     XML,
     Collation,
@@ -135,6 +136,8 @@ def cast(
 def unify(operands: Sequence[Compiled], rules: Rules) -> list[Compiled]:
     """Convert all to their common type."""
     target = common_type(operand.type for operand in operands)
+    if rules.is_postgres and target.family is Family.DECIMAL:
+        target = NUMERIC  # each value keeps its own digits
     return [convert(operand, target, rules) for operand in operands]
 
 

@@ -38,11 +38,18 @@ def displayer(value_type: SqlType) -> Callable[[Value], str]:
     return str
 
 
+def postgres_displayer(value_type: SqlType) -> Callable[[Value], str]:
+    """The same, but a type that both dialects have is written as PostgreSQL writes it."""
+    match value_type.name:
+        case "time":
+            return date_writing.postgres_time_text
+        case "real":
+            return lambda number: numbers.shortest_float_text(number, exponent_from=1e6)
+    return displayer(value_type)
+
+
 def _record_displayer(record_type: SqlType) -> Callable[[Value], str]:
-    displayers = [
-        date_writing.postgres_time_text if each.family is Family.TIME else displayer(each)
-        for _, each in record_type.fields
-    ]
+    displayers = [postgres_displayer(field_type) for _, field_type in record_type.fields]
 
     def show(row: Value) -> str:
         fields = (

@@ -180,10 +180,11 @@ def decimal_text(number: Decimal) -> str:
     return format(number, "f")
 
 
-def shortest_float_text(number: float) -> str:
+def shortest_float_text(number: float, exponent_from: float = 1e15) -> str:
     """The fewest digits that read back as the same float."""
-    if 1e15 <= abs(number) < 1e16:
-        return format(Decimal(repr(number)).normalize(), "e")
+    if exponent_from <= abs(number) < 1e16:
+        digits, _, exponent = format(Decimal(repr(number)).normalize(), "e").partition("e")
+        return f"{digits}e{int(exponent):+03}"
     return repr(number).removesuffix(".0")
 
 

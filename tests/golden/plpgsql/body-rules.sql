@@ -18,6 +18,9 @@ BEGIN
     PERFORM say(concat_ws(' ', (1, current) = (1, 2), (1, current) <> (2, 2), current ISNULL));
     PERFORM say(((1, current) IS DISTINCT FROM (1, NULL))::text || position('b' IN open));
     PERFORM say(avg(n) || ' ' || json_agg(n ORDER BY n)) FROM (VALUES (2), (NULL), (1)) v(n);
+    PERFORM say(concat(1234567.891::float8, ' ', 1e10::real, ' ', at::time, concat_ws(NULL, 1, 2)));
+    PERFORM say(format('%s %s %s %s', at::time, coalesce(0, price), sign(price), txid_current() > 0));
+    PERFORM say(sum(n)::text) FROM (VALUES (2147483647), (1)) v(n);
     PERFORM say(channel => 'c', value => regexp_replace('abcb', '(b)', '[\1\&]', 'g') || ' one'
         ' string');
     BEGIN
