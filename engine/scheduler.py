@@ -95,7 +95,7 @@ class Scheduler:
             self.wake(self._to_interrupt.popleft())
         self._clock.ring_due_alarms()
         for _ in range(len(self.ready)):
-            self._run(self.ready.popleft())
+            self._run_next()
 
     def stop(self, task: Task, error: InterruptedTask) -> None:
         """Interrupt the task and let it unwind now, ahead of the others."""
@@ -103,11 +103,12 @@ class Scheduler:
             task.interruption = error
             self.wake(task)
             self.ready.remove(task)
-            self._run(task)
+            self.ready.appendleft(task)
+            self._run_next()
 
-    def _run(self, task: Task) -> None:
+    def _run_next(self) -> None:
         assert self.current is None, "a task may not drive the scheduler"
-        self.current = task
+        task = self.current = self.ready.popleft()
         task.greenlet.parent = getcurrent()
         usual_depth = sys.getrecursionlimit()
         sys.setrecursionlimit(max(usual_depth, _STACK_DEPTH))

@@ -83,8 +83,7 @@ class Prompt:
             ):
                 if opening is not None:
                     opening()
-                while True:
-                    self._read_and_run()
+                self._take_entries()
         finally:
             signal.signal(signal.SIGINT, usual)
             self._screen.flush(pages=False)
@@ -99,6 +98,22 @@ class Prompt:
                 pass
         self._pace.start_entry()
 
+    def _take_entries(self) -> None:
+        """A bug in the editor gets one more try, since one that repeats would repeat for ever."""
+        has_just_failed = False
+        while True:
+            try:
+                self._read_and_run()
+                has_just_failed = False
+            except Quit:
+                raise
+            except Exception as cause:
+                if has_just_failed:
+                    raise
+                has_just_failed = True
+                self._shell.printer.remark("\n")
+                self._report(unexpected(cause))
+
     def _take_over(self, server: Server) -> None:
         self.pump.engine = server.engine
         self._shell.runner.pace = self._pace
@@ -111,7 +126,7 @@ class Prompt:
         self._screen.finish_line()
         self.pump.wake()
         try:
-            text = self._read()
+            text = self.loop.run_until_complete(self._editor.read())
         except entry.Cleared:
             splitter.clear()
             if self._shell.input.branches.open_line is not None:
@@ -133,18 +148,6 @@ class Prompt:
             splitter.clear()
             self._report(unexpected(cause))
         return False
-
-    def _read(self) -> str:
-        """A bug in the editor gets one more try, since one that repeats would repeat for ever."""
-        try:
-            return self.loop.run_until_complete(self._editor.read())
-        except (entry.Cleared, EOFError):
-            raise
-        except Exception as cause:
-            self._shell.printer.remark("\n")
-            self._report(unexpected(cause))
-            self._screen.finish_line()
-        return self.loop.run_until_complete(self._editor.read())
 
     def _run_entry(self, text: str) -> None:
         shell = self._shell

@@ -1,14 +1,14 @@
 """Reads a script as people save it: UTF-8, UTF-16 or Windows-1252, unless told otherwise."""
 
 import sys
-from contextlib import suppress
-from pathlib import Path
+from contextlib import nullcontext, suppress
 
 from dialogsql.repl.signals import ShellError
 
 STANDARD_INPUT = "<stdin>"
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_HINT = "If it is text, name its encoding with --encoding, such as --encoding cp1251."
+_MOST_MEBIBYTES = 256
 _DOS_END_OF_FILE = "\x1a"
 
 
@@ -16,9 +16,12 @@ def read_script(path: str, encoding: str | None = None) -> str:
     if path == STANDARD_INPUT and sys.stdin is None:
         raise ShellError("standard input is closed")
     try:
-        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as file:
+            data = file.read(_MOST_MEBIBYTES * 2**20 + 1)
     except (OSError, ValueError) as cause:
         raise file_error(path, cause) from None
+    if len(data) > _MOST_MEBIBYTES * 2**20:
+        raise ShellError(f"{path}: its size is over the limit of {_MOST_MEBIBYTES} MiB")
     text = _decode(data, encoding)
     if text is None or "\0" in text:
         expected = encoding or "UTF-8, UTF-16 or Windows-1252"

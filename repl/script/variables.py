@@ -2,6 +2,7 @@
 
 import re
 
+from dialogsql.interpreter.values.failures import LONGEST_VALUE
 from dialogsql.repl.signals import ShellError
 
 NAME = r"\w+"
@@ -62,6 +63,8 @@ class Variables:
     def set(self, name: str, value: str) -> None:
         if not re.fullmatch(r"[\w-]+", name):
             raise ShellError(f'invalid variable name: "{name}"')
+        if len(value) > LONGEST_VALUE:
+            raise ShellError(f'the length of "{name}" is over the limit of {LONGEST_VALUE:,}')
         if name in _CHOICES:
             value = read_choice(value, _CHOICES[name], name)
         if name in _SWITCHES:

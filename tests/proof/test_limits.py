@@ -171,3 +171,15 @@ def test_a_file_that_includes_itself_twice(tmp_path):
 def test_binary_junk():
     said = run_capped(stdin=random.Random(1).randbytes(10_000_000))
     assert "cannot be read as UTF-8, UTF-16 or Windows-1252 text" in said
+
+
+def test_a_shell_variable_that_doubles():
+    script = "\\set a " + "x" * 2**20 + "\n" + "\\set a :a:a\n" * 8 + "PRINT 'alive'"
+    said = run_capped(stdin=script.encode())
+    assert 'the length of "a" is over the limit of 134,217,728' in said
+    assert said.endswith("alive\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/zero")
+def test_a_script_without_end():
+    assert "its size is over the limit of 256 MiB" in run_capped("/dev/zero")

@@ -39,13 +39,14 @@ def prompt_with_tripwires(home):
 
 def trip(terminal, point):
     """The bug may strike while keys are read, and take them with it. Then a user types again."""
-    question = f"PRINT CONCAT('alive ', {point}, ' ', (SELECT n FROM kept));"
+    answer = f"CONCAT('alive ', {point}, ' ', (SELECT n FROM kept))"
+    question = f"SELECT pg_notify('news', {answer});"
     terminal.enter(f"{ENTRY} -- trip {point}", question)
     last_asked = time.monotonic()
 
     def has_answered():
         nonlocal last_asked
-        if f"alive {point} 7" in terminal.text:
+        if f'payload "alive {point} 7"' in terminal.text:
             return True
         if time.monotonic() > last_asked + 2:
             terminal.enter(CTRL_C + question)
