@@ -1,12 +1,16 @@
 """Scripts from the command line: flags, files, exit status, and what goes to which stream."""
 
 import json
+import random
 import re
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 from command_line import run_cli
+
+from dialogsql.repl.script.files import read_script
 
 COMMAND = [sys.executable, "-m", "dialogsql", "-X"]
 SCRIPT = "-- café\nPRINT 'a\nb'\n  Go  -- done\nPRINT N'déjà vu €'"
@@ -57,6 +61,27 @@ def test_a_file_as_people_save_it(encoding, line_end):
 def test_valid_utf_8_is_never_taken_for_a_code_page():
     lines = "PRINT N'倉庫'; -- stock\nSELECT name FROM sys.objects WHERE name = 'warehouse';\n"
     assert run_cli("-qAt", stdin=(lines * 5).encode()).stdout == "倉庫\n" * 5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_no_text_is_too_odd_to_be_read(tmp_path, encoding):
+    chance = random.Random(1)
+    alphabet = "a';\x1b é€™¿\xa0倉庫한Ѓж😀".encode(encoding, "ignore").decode(encoding)
+    for _ in range(200):
+        text = "".join(chance.choices(alphabet, k=chance.choice([0, 1, 9, 3000]))) + " é "
+        (tmp_path / "odd.sql").write_bytes(text.encode(encoding))
+        assert read_script(str(tmp_path / "odd.sql")) == text
+
+
+def test_a_small_file_claims_little_memory(tmp_path):
+    (tmp_path / "small.sql").write_text("PRINT 1")
+    tracemalloc.start()
+    try:
+        read_script(str(tmp_path / "small.sql"))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 20 * 2**20
 
 
 def test_another_code_page_is_named_with_a_flag():
