@@ -22,9 +22,10 @@ from dialogsql.engine.events import Events, Resumed, Waiting
 LOOP_ROUNDS_PER_TURN = 500
 SCAN_STEPS_PER_TURN = 20_000
 FROZEN_CLOCK_TICK = 100 * MILLISECOND
-# Room for the deepest nesting that the parser lets through. Python 3.11 does not guard the C stack,
-# so at three times this, a recursion through nested queries would crash the process.
-_STACK_DEPTH = 10_000
+# Python 3.11 does not guard the C stack, so a recursion through nested queries could crash the
+# process: at 30,000 calls on Linux, and before 4,000 on Windows, whose stack is smaller.
+# The larger depth has room for the deepest nesting that the parser lets through.
+_STACK_DEPTH = 2_500 if sys.platform == "win32" and sys.version_info < (3, 12) else 10_000
 
 
 class InterruptedTask(SqlError):

@@ -1,7 +1,7 @@
 """What a session can see by name. Listings and completion read this, and it takes no lock."""
 
-import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import TypeVar
 
 from dialogsql.engine.broker.objects import Contract, MessageType, Service
@@ -44,5 +44,5 @@ def matches(pattern: str, *names: str) -> bool:
     """As in psql, `*` stands for any text and `?` for one character. Case is ignored."""
     if pattern == "*":
         return True
-    wanted = re.escape(unquoted_name(pattern)).replace(r"\*", ".*").replace(r"\?", ".")
-    return any(re.fullmatch(wanted, name, re.I | re.S) for name in names)
+    wanted = unquoted_name(pattern).lower().replace("[", "[[]")  # a bracket stands for itself
+    return any(fnmatchcase(name.lower(), wanted) for name in names)

@@ -13,7 +13,7 @@ _PART = re.compile(
     | (?P<reference> (?<!:){REFERENCE} )
     | (?P<unclosed> ' | "[^"]*$ )
     | (?P<backquoted> `[^`]*` )
-    | "[^"]*" | .
+    | "[^"]*" | [^\s'":`]+ | .
     """,
     re.VERBOSE,
 )
@@ -26,11 +26,11 @@ _SQLCMD_QUOTES = re.compile(r'"((?:[^"]|"")*)"')
 def words_of(command: Command, variables: Variables) -> list[str]:
     if command.name.startswith(":"):
         return _sqlcmd_words(command)
-    words: list[str] = []
+    words: list[list[str]] = []  # the pieces of each
     starts_word = True
     for part in _PART.finditer(command.arguments):
         if starts_word and not part["space"]:
-            words.append("")
+            words.append([])
         starts_word = bool(part["space"])
         if part["unclosed"]:
             raise ShellError(f"{command.name}: unterminated quoted string")
@@ -38,17 +38,17 @@ def words_of(command: Command, variables: Variables) -> list[str]:
             message = f"{command.name}: running a program in backquotes is not supported"
             raise ShellError(message, "Pass its output in with -v, or put the text in quotes.")
         if part["quoted"] is not None:
-            words[-1] += _ESCAPE.sub(_unescape, part["quoted"])
+            words[-1].append(_ESCAPE.sub(_unescape, part["quoted"]))
         elif part["reference"]:
-            words[-1] += variables.paste(part[0])
+            words[-1].append(variables.paste(part[0]))
         elif not starts_word:
-            words[-1] += part[0]
-    return words
+            words[-1].append(part[0])
+    return ["".join(pieces) for pieces in words]
 
 
 def unquoted_name(word: str) -> str:
     """A name given as `name`, `[name]` or `"name"`, perhaps with a `;` typed out of habit."""
-    quoted = r'\[((?:[^\]]|\]\])*)\]|"((?:[^"]|"")*)"'
+    quoted = r'(?<![^.])\[((?:[^\]]|\]\]){0,128})\]|"((?:[^"]|"")*)"'
     return re.sub(
         quoted,
         lambda found: (found[1] or "").replace("]]", "]") + (found[2] or "").replace('""', '"'),

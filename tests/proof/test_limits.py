@@ -49,7 +49,9 @@ def assert_each_is_over(limit, scripts):
 
 
 def test_nesting_below_the_limit_works():
-    assert outputs_of(nested(496)) == dict.fromkeys(NESTINGS, "1")
+    has_small_stack = sys.platform == "win32" and sys.version_info < (3, 12)
+    depth = 150 if has_small_stack else 496
+    assert outputs_of(nested(depth)) == dict.fromkeys(NESTINGS, "1")
 
 
 def test_nesting_past_the_limit():
@@ -171,6 +173,16 @@ def test_a_file_that_includes_itself_twice(tmp_path):
 def test_binary_junk():
     said = run_capped(stdin=random.Random(1).randbytes(10_000_000))
     assert "cannot be read as UTF-8, UTF-16 or Windows-1252 text" in said
+
+
+def test_a_command_with_a_very_long_word():
+    word = "xxxxxxxxx:" * 500_000
+    assert run_capped(stdin=f"\\echo {word}".encode()) == word + "\n"
+
+
+@pytest.mark.parametrize("pattern", ["[" * 20_000, "*" * 40 + "!"], ids=["brackets", "stars"])
+def test_a_pattern_that_could_be_tried_in_countless_ways(pattern):
+    assert "did not find" in run_capped(stdin=f"\\d {pattern}".encode())
 
 
 def test_a_shell_variable_that_doubles():
