@@ -1,6 +1,7 @@
 """The `dialogsql` command: set up a shell, run the scripts, perhaps open the prompt."""
 
 import argparse
+import errno
 import io
 import os
 import signal
@@ -49,10 +50,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         printer.remark(messages.error_text(unexpected(cause)))
         status = SQL_ERROR
     console.redirect(None)
-    if console.failure is not None and not isinstance(console.failure, BrokenPipeError):
+    if console.failure is not None and not _is_closed_pipe(console.failure):
         print(f"dialogsql: error: cannot write output: {console.failure.strerror}", file=sys.stderr)
         return BAD_USAGE
     return status
+
+
+def _is_closed_pipe(failure: OSError) -> bool:
+    """Windows reports a pipe that nobody reads any more as an invalid argument."""
+    is_windows_form = sys.platform == "win32" and failure.errno == errno.EINVAL
+    return is_windows_form or isinstance(failure, BrokenPipeError)
 
 
 def _prepared(stream: TextIO | None) -> TextIO:
