@@ -10,6 +10,7 @@ from dialogsql.engine.errors import SqlError, unsupported
 from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, SchemaObject, qualified
 from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.grammar import nodes
+from dialogsql.grammar.builders.common import MAX_NAME_LENGTH
 from dialogsql.grammar.source import Source, Span
 from dialogsql.interpreter.events import Defined
 from dialogsql.interpreter.frames import Frame
@@ -18,7 +19,6 @@ from dialogsql.interpreter.scopes import Scope
 
 Kind = TypeVar("Kind", bound=SchemaObject)
 
-MAX_NAME_LENGTH = 128
 _TO_LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)
 _NAME_PART = re.compile(r"""\s*(?:\[((?:[^]]|]])*)]|"([^"]*)"|([^.]*))\s*(\.)?""")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from dialogsql.engine.errors import SqlError
+from dialogsql.grammar.builders.common import MAX_NAME_LENGTH
 from dialogsql.interpreter.functions.registry import SCALARS, STRING, call_with_nulls, scalar
 from dialogsql.interpreter.values import binary
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, literal
@@ -301,7 +302,7 @@ def _as_joined(value: Compiled, rules: Rules) -> Compiled:
 @scalar("QUOTENAME", STRING, returns=nvarchar(258), help="A name in brackets, or in other quotes.")
 def quotename(name: str, quote: str = "[") -> str | None:
     pair = next((pair for pair in _QUOTES if quote[:1] in pair), None)
-    if pair is None or len(name) > 128:
+    if pair is None or len(name) > MAX_NAME_LENGTH:
         return None
     return pair[0] + name.replace(pair[1], pair[1] * 2) + pair[1]
 
@@ -313,7 +314,7 @@ def parsename(name: str, part: int) -> str | None:
     found = match[5 - part] if match and 1 <= part <= 4 else None
     if found and found[0] in '["':
         found = found[1:-1].replace(found[-1] * 2, found[-1])
-    return found if found and len(found) <= 128 else None
+    return found if found and len(found) <= MAX_NAME_LENGTH else None
 
 
 @scalar("ASCII", STRING, returns=INT, help="The Windows-1252 code of the first character.")

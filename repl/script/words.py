@@ -2,6 +2,7 @@
 
 import re
 
+from dialogsql.grammar.builders.common import MAX_NAME_LENGTH
 from dialogsql.repl.script.splitter import Command
 from dialogsql.repl.script.variables import REFERENCE, Variables
 from dialogsql.repl.signals import ShellError
@@ -48,7 +49,9 @@ def words_of(command: Command, variables: Variables) -> list[str]:
 
 def unquoted_name(word: str) -> str:
     """A name given as `name`, `[name]` or `"name"`, perhaps with a `;` typed out of habit."""
-    quoted = r'(?<![^.])\[((?:[^\]]|\]\]){0,128})\]|"((?:[^"]|"")*)"'
+    # A bracket opens only where a part starts. The bound keeps many unclosed ones quick.
+    bracketed = rf"(?<![^.])\[((?:[^\]]|\]\]){{0,{MAX_NAME_LENGTH}}})\]"
+    quoted = bracketed + r'|"((?:[^"]|"")*)"'
     return re.sub(
         quoted,
         lambda found: (found[1] or "").replace("]]", "]") + (found[2] or "").replace('""', '"'),
