@@ -13,7 +13,9 @@ class BuildWithTables(build_py):
     def run(self) -> None:
         super().run()
         folder = GRAMMAR if self.editable_mode else Path(self.build_lib, "dialogsql", "grammar")
-        runpy.run_path(str(GRAMMAR / "tables.py"))["write"](folder)
+        parse_tables = runpy.run_path(str(GRAMMAR / "parse_tables.py"))
+        for inner in parse_tables["FOLDERS"].values():
+            parse_tables["write"](folder / inner)
 
 
 setup(cmdclass={"build_py": BuildWithTables})

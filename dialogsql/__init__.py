@@ -26,6 +26,8 @@ __all__ = [
     "Date",
     "DateFromTicks",
     "Error",
+    "Exploration",
+    "Hint",
     "Instance",
     "IntegrityError",
     "InterfaceError",
@@ -33,8 +35,10 @@ __all__ = [
     "NotSupportedError",
     "Notification",
     "OperationalError",
+    "Outcome",
     "Pending",
     "ProgrammingError",
+    "Servers",
     "Time",
     "TimeFromTicks",
     "Timestamp",
@@ -42,6 +46,7 @@ __all__ = [
     "Warning",
     "apilevel",
     "connect",
+    "explore",
     "paramstyle",
     "threadsafety",
 ]
@@ -50,8 +55,18 @@ apilevel = "2.0"
 paramstyle = "qmark"
 threadsafety = 2  # threads may share connections, but not cursors
 
+
+def load_ipython_extension(ipython: "InteractiveShell") -> None:
+    """IPython calls this for `%load_ext dialogsql`."""
+    from dialogsql.api.notebook import Notebook
+
+    ipython.register_magic_function(Notebook().run, "line_cell", "dialogsql")
+
+
 TYPE_CHECKING = False  # type checkers take it as true, and importing `typing` is slow
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from dialogsql.api.connection import Connection, Notification, Pending
     from dialogsql.api.cursor import Cursor
     from dialogsql.api.errors import (
@@ -66,7 +81,9 @@ if TYPE_CHECKING:
         ProgrammingError,
         Warning,
     )
+    from dialogsql.api.hints import Hint
     from dialogsql.api.instance import Instance, connect
+    from dialogsql.api.servers import Servers
     from dialogsql.api.type_objects import (
         BINARY,
         DATETIME,
@@ -82,14 +99,19 @@ if TYPE_CHECKING:
         Timestamp,
         TimestampFromTicks,
     )
+    from dialogsql.explorer.api import Exploration, Outcome, explore
 else:
 
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'dialogsql' has no attribute {name!r}")
-        from dialogsql.api import connection, cursor, errors, instance, type_objects
+        if name in ("Exploration", "Outcome", "explore"):
+            from dialogsql.explorer import api
 
-        homes = (errors, type_objects, cursor, connection, instance)
+            return getattr(api, name)
+        from dialogsql.api import connection, cursor, errors, hints, instance, servers, type_objects
+
+        homes = (errors, type_objects, cursor, connection, instance, servers, hints)
         globals()[name] = next(vars(home)[name] for home in homes if name in vars(home))
         return globals()[name]
 

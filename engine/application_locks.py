@@ -1,94 +1,69 @@
-"""Locks on names that an application makes up.
+"""Locks on names that an application makes up: sp_getapplock's, and PostgreSQL's advisory locks.
 
-They have modes, and the lock manager knows only exclusive locks. So each grant is a lock of its
-own, and a request outwaits every grant that it conflicts with. Deadlocks are then found as usual.
+They are locks like any other, except that an owner must release one as often as it took it.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import Counter
 
+from dialogsql.engine.lock_modes import Mode
 from dialogsql.engine.locks import Lockable
+from dialogsql.engine.transactions import Transaction
 
-if TYPE_CHECKING:
-    from dialogsql.engine.transactions import Transaction
-
-# For each mode, those in which other sessions may hold the lock meanwhile.
-COMPATIBLE_MODES = {
-    "IntentShared": {"IntentShared", "Shared", "Update", "IntentExclusive"},
-    "Shared": {"IntentShared", "Shared", "Update"},
-    "Update": {"IntentShared", "Shared"},
-    "IntentExclusive": {"IntentShared", "IntentExclusive"},
-    "Exclusive": set(),
-}
+# sp_getapplock's name, or an advisory lock's one or two numbers.
+Name = str | tuple[int, ...]
 
 
-class Grant(Lockable):
-    __slots__ = ("lock", "modes", "requests")
+class ApplicationLock(Lockable):
+    __slots__ = ("_home", "_requests", "name")
 
-    def __init__(self, lock: ApplicationLock) -> None:
+    outlasts_savepoints = False
+
+    def __init__(self, name: Name, home: dict[Name, ApplicationLock]) -> None:
         self.holder = None
-        self.lock = lock
-        self.modes: set[str] = set()  # all are kept until the last release
-        self.requests = 0  # the holder must release it as often as it took it
+        self.name = name
+        self._home = home
+        self._requests: dict[Transaction, Counter[Mode]] = {}
 
     def describe(self) -> str:
-        return f'application resource "{self.lock.name}"'
+        if isinstance(self.name, str):
+            return f'application resource "{self.name}"'
+        return f"advisory key {', '.join(map(str, self.name))}"
 
     def released(self) -> None:
-        self.lock.grants.remove(self)
-        if not self.lock.grants:
-            del self.lock.table[self.lock.name]
+        self._home.pop(self.name, None)
+
+    def take(self, owner: Transaction, mode: Mode, deadline: int | None) -> bool:
+        """True if the request had to wait. Raises as `LockManager.acquire` does."""
+        self._home[self.name] = self
+        self._requests = {each: kept for each, kept in self._requests.items() if self in each.locks}
+        waited = owner.lock_manager.acquire(owner, self, deadline, mode)
+        self._requests.setdefault(owner, Counter())[mode] += 1
+        return waited
+
+    def give_back(self, owner: Transaction, mode: Mode | None = None) -> bool:
+        """Undo one `take`, or say that there was none.
+
+        With no mode, every mode that was taken is kept until the last request is undone.
+        """
+        requests = +self._requests[owner] if self in owner.locks else Counter()
+        undone = mode or next(iter(requests), None)
+        if undone is None or undone not in requests:
+            return False
+        self._requests[owner][undone] -= 1
+        if requests.total() == 1:
+            owner.lock_manager.release(owner, self)
+        elif mode is not None and requests[mode] == 1:
+            owner.lock_manager.release(owner, self, mode)
+        return True
 
 
-class ApplicationLock:
-    """It is in the table for as long as it has a grant."""
+class ApplicationLocks:
+    """One database's. A name is kept only while someone holds it."""
 
-    def __init__(self, name: str, table: dict[str, ApplicationLock]) -> None:
-        self.name = name
-        self.table = table
-        self.grants: list[Grant] = []
+    def __init__(self) -> None:
+        self._by_name: dict[Name, ApplicationLock] = {}
 
-    def grant_to(self, owner: Transaction) -> Grant | None:
-        return next((each for each in self.grants if each.holder is owner), None)
-
-    def conflicts(self, owner: Transaction, mode: str) -> list[Grant]:
-        return [
-            each
-            for each in self.grants
-            if each.holder is not None
-            and each.holder.client is not owner.client
-            and not each.modes <= COMPATIBLE_MODES[mode]
-        ]
-
-
-def lock_named(table: dict[str, ApplicationLock], name: str) -> ApplicationLock:
-    return table.get(name) or ApplicationLock(name, table)
-
-
-def acquire(
-    table: dict[str, ApplicationLock], name: str, owner: Transaction, mode: str, until: int | None
-) -> bool:
-    """True if that took a wait. Raises as `LockManager.acquire` does."""
-    manager = owner.lock_manager
-    lock = lock_named(table, name)
-    grant = lock.grant_to(owner)
-    waited = False
-    while conflicts := lock.conflicts(owner, mode):
-        theirs = conflicts[0]
-        manager.acquire(owner, theirs, until)
-        waited = True
-        theirs.modes, theirs.requests = set(), 0  # its holder is done with it
-        if mode == "Exclusive" and lock.grants == [theirs]:
-            grant = theirs  # so those in line behind us keep their places
-        else:
-            manager.release(owner, theirs)
-            lock = lock_named(table, name)
-    if grant is None:
-        grant = Grant(lock)
-        lock.grants.append(grant)
-        table[name] = lock
-        manager.acquire(owner, grant)
-    grant.modes.add(mode)
-    grant.requests += 1
-    return waited
+    def named(self, name: Name) -> ApplicationLock:
+        return self._by_name.get(name) or ApplicationLock(name, self._by_name)

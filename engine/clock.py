@@ -56,6 +56,10 @@ class Alarms:
             heapify(self._heap)
             self._cancelled = 0
 
+    @property
+    def pending(self) -> int:
+        return len(self._heap) - self._cancelled
+
     def next_due(self) -> int | None:
         while self._heap and self._heap[0][2].action is None:
             heappop(self._heap)
@@ -74,12 +78,14 @@ class Clock:
     def __init__(self, *, skips: bool, frozen: bool) -> None:
         self.skips = skips  # jump over idle time instead of sleeping through it
         self.frozen = frozen
+        self.readings = 0  # of a frozen clock, to tell whether a statement depends on the time
         self.alarms = Alarms()
-        self.chores = Alarms()  # tidying that wakes nobody, so the clock never jumps to it
+        self.cleanups = Alarms()  # these wake no session, so the clock never jumps to them
         self._offset = _FROZEN_START if frozen else (time.time_ns() - time.monotonic_ns()) // 1000
 
     def now(self) -> int:
         if self.frozen:
+            self.readings += 1
             return self._offset
         return self._offset + time.monotonic_ns() // 1000
 
@@ -98,5 +104,5 @@ class Clock:
 
     def ring_due_alarms(self) -> None:
         now = self.now()
-        self.chores.ring_until(now)
+        self.cleanups.ring_until(now)
         self.alarms.ring_until(now)

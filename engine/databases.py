@@ -1,10 +1,8 @@
 """A database: a set of named objects, with its own broker and its own notification channels."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
-from dialogsql.engine.application_locks import ApplicationLock
+from dialogsql.engine.application_locks import ApplicationLocks
 from dialogsql.engine.broker.directory import Directory
 from dialogsql.engine.catalog import CatalogVersion, Namespace, Settings
 from dialogsql.engine.clock import Clock
@@ -20,6 +18,10 @@ class DatabaseOptions(NamedTuple):
     is_trustworthy: bool = False
     honors_priority: bool = False
     has_master_key: bool = False
+    reads_committed_snapshot: bool = True  # or else a READ COMMITTED reader waits for writers
+    allows_snapshot: bool = False
+    has_recursive_triggers: bool = False
+    is_single_user: bool = False
 
 
 class Schema(NamedTuple):
@@ -37,19 +39,26 @@ class Label(NamedTuple):
 
 class Database:
     def __init__(
-        self, name: str, database_id: int, broker_id: Guid, version: CatalogVersion, clock: Clock
+        self,
+        name: str,
+        database_id: int,
+        options: DatabaseOptions,
+        version: CatalogVersion,
+        clock: Clock,
+        created: int,
     ) -> None:
         self.name = name
         self.database_id = database_id
         self.clock = clock
-        self.created = clock.now()
-        self.options = Settings(f'database "{name}"', DatabaseOptions(broker_id))
-        self.schemas = Namespace[Schema]("schema", version, first_id=5)
+        self.created = created
+        self.options = Settings(f'database "{name}"', options, version.advance)
+        self.schemas: Namespace[Schema] = Namespace("schema", version, first_id=5)
         for schema_id, schema in enumerate((DEFAULT_SCHEMA, "guest", "INFORMATION_SCHEMA", "sys")):
             self.schemas.add_built_in(schema, Schema(schema, schema_id + 1))
-        self.objects = Namespace[SchemaObject]("object", version, first_id=1_000_001)
-        self.types = Namespace[SchemaObject]("type", version)
-        self.labels = Namespace[Label]("name", version, first_id=256)
-        self.application_locks: dict[str, ApplicationLock] = {}
+        self.objects: Namespace[SchemaObject] = Namespace("object", version, first_id=1_000_001)
+        self.types: Namespace[SchemaObject] = Namespace("type", version)
+        self.ddl_triggers: Namespace[SchemaObject] = Namespace("trigger", version)
+        self.labels: Namespace[Label] = Namespace("name", version, first_id=256)
+        self.application_locks = ApplicationLocks()
         self.last_row_version = 2000
         self.broker = Directory(version)

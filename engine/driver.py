@@ -6,15 +6,21 @@ loop: it calls `Scheduler.run_round` and sleeps for `idle_seconds`.
 """
 
 import time
+from typing import NamedTuple
 
 from dialogsql.engine.clock import SECOND, Clock
 from dialogsql.engine.errors import UNNUMBERED, Aborts
-from dialogsql.engine.events import ClockJumped, Events
+from dialogsql.engine.observers import Events
 from dialogsql.engine.scheduler import InterruptedTask, Scheduler, Task, Wait
 
 MAX_FRUITLESS_JUMPS = 10_000
 _POLLING_STEP = SECOND
 _LONGEST_NAP = 0.05  # seconds; short enough for Ctrl-C to feel immediate
+
+
+class ClockJumped(NamedTuple):
+    start: int
+    end: int
 
 
 def endless_wait(message: str, detail: str) -> InterruptedTask:
@@ -62,7 +68,7 @@ class Driver:
                 jumps = 0
             last_wait = wait
             due = self._next_stop()
-            if error := self._hopeless(task, wait, due, jumps):
+            if error := self._endless_wait_error(task, wait, due, jumps):
                 self._scheduler.interrupt(task, error)
                 jumps = 0
             elif due is not None and self._reach(due) and wait is not None:
@@ -105,7 +111,7 @@ class Driver:
             time.sleep(max(0, min((moment - self._clock.now()) / SECOND, _LONGEST_NAP)))
         return self._clock.now() >= moment
 
-    def _hopeless(
+    def _endless_wait_error(
         self, task: Task, wait: Wait | None, due: int | None, jumps: int
     ) -> InterruptedTask | None:
         if wait is None:

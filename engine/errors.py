@@ -6,6 +6,17 @@ from enum import Enum, auto
 # PostgreSQL's errors have no SQL Server number; they take the one that RAISERROR's text has.
 UNNUMBERED = 50000
 
+# The errors whose level in SQL Server's list of errors is not the usual 16.
+_LEVELS = {
+    **dict.fromkeys([104, 109, 110, 120, 121, 132, 154, 155, 156, 164, 167, 174, 195], 15),
+    **dict.fromkeys([227, 258, 346, 352, 1031, 1038, 2103, 2110, 4103], 15),
+    3701: 11,
+    4060: 11,
+    924: 14,
+    5011: 14,
+    8631: 17,
+}
+
 
 class Aborts(Enum):
     """How much an error stops when no CATCH takes it."""
@@ -38,7 +49,7 @@ class SqlError(Exception):
         sqlstate: str,
         detail: str | None = None,
         hint: str | None = None,
-        severity: int = 16,
+        severity: int | None = None,
         state: int = 1,
         aborts: Aborts = Aborts.STATEMENT,
         subject: object = None,
@@ -49,7 +60,7 @@ class SqlError(Exception):
         self.sqlstate = sqlstate
         self.detail = detail
         self.hint = hint
-        self.severity = severity
+        self.severity = _LEVELS.get(number, 16) if severity is None else severity
         self.state = state
         self.aborts = aborts
         self.subject = subject  # the handle or expression at fault, for whoever explains errors
@@ -57,6 +68,10 @@ class SqlError(Exception):
         self.place: Place | None = None
         self.procedure: str | None = None
         self.batch_line = 0  # counted from the start of the batch or routine, as ERROR_LINE() is
+
+
+class UnsupportedError(SqlError):
+    """The real server may well run this, and we do not. So no CATCH may take it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +88,7 @@ class SqlWarning:
 
 
 def unsupported(feature: str, hint: str | None = None) -> SqlError:
-    return SqlError(40517, f"{feature} is not supported", sqlstate="0A000", hint=hint)
+    return UnsupportedError(40517, f"{feature} is not supported", sqlstate="0A000", hint=hint)
 
 
 def limit_exceeded(what: str, limit: int | str, number: int = UNNUMBERED) -> SqlError:

@@ -11,6 +11,16 @@ _VERSION_4 = 0x4000_8000 << 48
 class GuidSource:
     def __init__(self, seed: int | None) -> None:
         self.random = Random(seed)
+        # Nobody can read a GUID, so dialogs and groups also have a number to be shown by.
+        self.dialogs_made = self.groups_made = 0
+
+    def dialog_number(self) -> int:
+        self.dialogs_made += 1
+        return self.dialogs_made
+
+    def group_number(self) -> int:
+        self.groups_made += 1
+        return self.groups_made
 
     def new(self) -> Guid:
         bits = self.random.getrandbits(128) & ~_VERSION_AND_VARIANT_BITS | _VERSION_4

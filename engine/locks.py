@@ -1,135 +1,311 @@
-"""Exclusive locks on conversation groups, rows and object names.
+"""Locks on conversation groups, rows, tables and object names.
 
-Invariant: a thing has at most one holder, until that transaction ends. Waiters are served in the
-order they came. A transaction waits for one thing at a time, so the wait graph is a set of chains,
-and a deadlock is a chain that leads back to its start. Whoever would close it is the victim.
+1. A request waits for those who hold the thing in a mode that excludes its own, and for such
+   requests that came earlier. One that only strengthens a lock of its own goes first.
+2. A lock lasts until its transaction ends, and then goes straight to those who wait for it.
+3. A wait that closes a cycle is a deadlock. The client with the lowest priority is the victim,
+   and among equals whoever closed the cycle.
+
+Most locks are exclusive and nobody else wants them. Such a lock is only the thing's `holder`.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from dialogsql.engine.clients import Client
 from dialogsql.engine.clock import Clock
-from dialogsql.engine.errors import Aborts, SqlError
-from dialogsql.engine.events import Events, Locked
+from dialogsql.engine.deadlocks import deadlock_error, find_cycle
+from dialogsql.engine.errors import SqlError
+from dialogsql.engine.footprints import LINE, WAITING, Touched
+from dialogsql.engine.lock_modes import ALL_MODES, EXCLUDES, WRITERS_MODES, Mode, excluded_by
+from dialogsql.engine.observers import Events
 from dialogsql.engine.scheduler import Scheduler, Task, Wait
 
 if TYPE_CHECKING:
-    from dialogsql.engine.clients import Client
     from dialogsql.engine.transactions import Transaction
 
-DEADLOCK = 1205
 LOCK_TIMEOUT = 1222
+_EXCLUSIVE = Mode.EXCLUSIVE
 
 
 class Lockable:
     __slots__ = ("holder",)
 
-    holder: Transaction | None
+    holder: Transaction | None  # the one transaction that may write
+    outlasts_savepoints: ClassVar[bool] = True
 
     def describe(self) -> str:
-        """Words that follow "the lock on"."""
+        """What this is, to complete the phrase "the lock on ..."."""
         raise NotImplementedError
 
     def released(self) -> None:
         """Called when nobody holds or wants this any more."""
 
+    def handed_over(self) -> None:
+        """Called when its holder has let go, and others hold it still or now."""
+
+    def sole_mode(self) -> Mode:
+        """What the lock amounts to while it is only the `holder`."""
+        return _EXCLUSIVE
+
     def holding_clients(self) -> list[Client]:
         return [] if self.holder is None else [self.holder.client]
 
 
+class Locked(NamedTuple):
+    client: Client
+    thing: Lockable
+
+
+class Deadlocked(NamedTuple):
+    victim: Client
+    cycle: list[Request]  # each waits for the next one's client, and the last for the first's
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Request:
+    transaction: Transaction
+    thing: Lockable
+    mode: Mode
+    skips_line: bool
+    task: Task | None = None
+    is_granted: bool = False
+    refusal: SqlError | None = None
+
+    @property
+    def client(self) -> Client:
+        return self.transaction.client
+
+
 class LockManager:
     def __init__(self, scheduler: Scheduler, clock: Clock, events: Events) -> None:
-        self._scheduler = scheduler
+        self.scheduler = scheduler
+        self.events = events
         self._clock = clock
-        self._events = events
-        self._lines: dict[Lockable, deque[tuple[Transaction, Task]]] = {}
-        self.awaited: dict[Transaction, Lockable] = {}
+        # All the holders of each thing that has had more than one plain exclusive lock.
+        self.grants: dict[Lockable, dict[Mode, dict[Transaction, None]]] = {}
+        self._lines: dict[Lockable, deque[Request]] = {}
+        self.waiting: dict[Client, Request] = {}
 
     def acquire(
-        self, transaction: Transaction, thing: Lockable, deadline: int | None = None
+        self,
+        transaction: Transaction,
+        thing: Lockable,
+        deadline: int | None = None,
+        mode: Mode = _EXCLUSIVE,
+        *,
+        skips_line: bool = False,
     ) -> bool:
         """Lock `thing`. True means that others ran meanwhile, so earlier reads may be stale.
 
         Raises 1205 for a deadlock and 1222 at the deadline or the client's lock timeout.
         """
-        holder = thing.holder
-        if holder is transaction:
-            return False
-        if holder is None:
+        holder, waited = thing.holder, False
+        is_plain = mode is _EXCLUSIVE and thing not in self.grants
+        if is_plain and holder is None:
             thing.holder = transaction
-            transaction.locks.append(thing)
-        else:
-            self._wait_in_line(transaction, thing, deadline)
-        if Locked in self._events.wanted:
-            self._events.emit(Locked(transaction.client, thing))
-        return holder is not None
-
-    def wait_until_free(self, transaction: Transaction, thing: Lockable) -> bool:
-        """Outwait another holder without keeping the lock. True means that others ran."""
-        if thing.holder is None or thing.holder is transaction:
+            transaction.locks[thing] = transaction.savepoints_made
+            if Touched in self.events.wanted:
+                self._note(thing, mode | LINE, EXCLUDES[mode])
+        elif is_plain and holder is transaction:
             return False
-        self._wait_in_line(transaction, thing, None)
-        self.release(transaction, thing)
+        else:
+            if transaction in self.grants.get(thing, {}).get(mode, ()):
+                return False
+            request = Request(transaction, thing, mode, skips_line or thing in transaction.locks)
+            if waited := any(self.blockers(request)):
+                self._wait_for_turn(request, deadline)
+            else:
+                self._grant(request)
+        if Locked in self.events.wanted:
+            self.events.emit(Locked(transaction.client, thing))
+        return waited
+
+    def would_wait(
+        self, transaction: Transaction, thing: Lockable, mode: Mode, *, skips_line: bool = False
+    ) -> bool:
+        if thing.holder is None and thing not in self.grants:
+            self._note(thing, mode | LINE, 0)
+            return False
+        request = Request(transaction, thing, mode, skips_line or thing in transaction.locks)
+        return any(self.blockers(request))
+
+    def wait_until_free(
+        self,
+        transaction: Transaction,
+        thing: Lockable,
+        mode: Mode = Mode.SHARED,
+        deadline: int | None = None,
+    ) -> bool:
+        """Wait as `acquire` would, but do not keep the lock. True means that others ran."""
+        if not self.would_wait(transaction, thing, mode):
+            return False
+        self._wait_for_turn(Request(transaction, thing, mode, thing in transaction.locks), deadline)
+        self.release(transaction, thing, mode)
         return True
 
-    def release(self, transaction: Transaction, thing: Lockable) -> None:
-        """Give back early a lock under which nothing was changed."""
-        transaction.locks.remove(thing)
-        self.pass_on(thing)
+    def modes_of(self, transaction: Transaction, thing: Lockable) -> int:
+        if thing not in self.grants:
+            return _EXCLUSIVE if thing.holder is transaction else 0
+        return sum(mode for mode, holders in self.grants[thing].items() if transaction in holders)
 
-    def pass_on(self, thing: Lockable) -> None:
-        """Its holder is done with it."""
-        if thing not in self._lines:
-            thing.holder = None
+    def blockers(self, request: Request) -> Iterator[Client]:
+        """The clients that stand in the way of a request: holders first, then those in line."""
+        thing, client, excluded = request.thing, request.client, EXCLUDES[request.mode]
+        self._note(thing, request.mode if request.skips_line else request.mode | LINE, 0)
+        if thing in self.grants:
+            for mode, holders in self.grants[thing].items():
+                if mode & excluded:
+                    yield from (each.client for each in holders if each.client is not client)
+        elif thing.holder is not None and thing.holder.client is not client:
+            yield from thing.holding_clients() if thing.sole_mode() & excluded else ()
+        for earlier in () if request.skips_line else self._lines.get(thing, ()):
+            if earlier is request:
+                break
+            # One that wants the same mode waits only for what this request waits for anyway.
+            if earlier.mode & excluded and earlier.mode is not request.mode:
+                yield earlier.client
+
+    def release(self, transaction: Transaction, thing: Lockable, modes: int = ALL_MODES) -> None:
+        """Release a lock before the transaction ends. Nothing may have been changed under it."""
+        self.release_to_next(transaction, thing, modes)
+        if not self.modes_of(transaction, thing):
+            del transaction.locks[thing]
+
+    def release_to_next(
+        self, transaction: Transaction, thing: Lockable, modes: int = ALL_MODES
+    ) -> None:
+        """Take the lock from the transaction, and give it to those who can now have it."""
+        if not (self.grants or self._lines or Touched in self.events.wanted):
+            thing.holder = None  # nobody shares or awaits any lock
             thing.released()
             return
-        # Handing the lock straight over keeps a newcomer from jumping the line.
-        successor, task = self._lines[thing][0]
-        self._leave_line(successor, task, thing)
-        thing.holder = successor
-        successor.locks.append(thing)
-        self._scheduler.wake(task)
+        was_holder = thing.holder is transaction
+        if thing in self.grants:
+            self._revoke(transaction, thing, modes)
+        else:
+            thing.holder = None
+            self._note(thing, LINE, EXCLUDES[_EXCLUSIVE])
+        if thing in self._lines:
+            self._serve_line(thing)
+        if thing.holder is None and thing not in self.grants:
+            thing.released()
+        elif was_holder:
+            thing.handed_over()
 
-    def _wait_in_line(
-        self, transaction: Transaction, thing: Lockable, deadline: int | None
-    ) -> None:
-        timeout = transaction.client.lock_timeout
-        if timeout is not None:
-            impatient = self._clock.now() + timeout
-            deadline = impatient if deadline is None else min(deadline, impatient)
-        wait = Wait(f"the lock on {thing.describe()}", thing.holding_clients, thing, deadline)
+    def _grant(self, request: Request) -> None:
+        transaction, thing, mode = request.transaction, request.thing, request.mode
+        if Touched in self.events.wanted:
+            self._note(thing, 0, EXCLUDES[mode] & ~excluded_by(self.modes_of(transaction, thing)))
+        if thing not in self.grants:
+            holder = thing.holder
+            held = () if holder is None else (_EXCLUSIVE, thing.sole_mode())
+            self.grants[thing] = {each: {holder: None} for each in held if holder}
+        self.grants[thing].setdefault(mode, {})[transaction] = None
+        if mode & WRITERS_MODES and thing.holder is None:
+            thing.holder = transaction
+        transaction.locks.setdefault(thing, transaction.savepoints_made)
+        request.is_granted = True
+
+    def _revoke(self, transaction: Transaction, thing: Lockable, modes: int) -> None:
+        grants, held = self.grants[thing], 0
+        for mode, holders in list(grants.items()):
+            if transaction in holders:
+                held |= mode
+                if mode & modes:
+                    del holders[transaction]
+                    if not holders:
+                        del grants[mode]
+        if thing.holder is transaction and not held & ~modes & WRITERS_MODES:
+            thing.holder = None
+        if not grants:
+            del self.grants[thing]
+        if Touched in self.events.wanted:
+            self._note(thing, LINE, excluded_by(held) & ~excluded_by(held & ~modes))
+
+    def _serve_line(self, thing: Lockable) -> None:
+        """Handing the lock straight over keeps a newcomer from jumping the line."""
+        for request in list(self._lines[thing]):
+            if not any(self.blockers(request)):
+                self._leave_line(request)
+                self._grant(request)
+                if request.task is not None:
+                    self.scheduler.wake(request.task)
+
+    def _wait_for_turn(self, request: Request, deadline: int | None) -> None:
+        thing, client = request.thing, request.client
+        if client.lock_timeout is not None:
+            limit = self._clock.now() + client.lock_timeout
+            deadline = limit if deadline is None else min(deadline, limit)
+        wait = Wait(
+            f"the lock on {thing.describe()}",
+            lambda: list(dict.fromkeys(self.blockers(request))),
+            thing,
+            deadline,
+        )
         if deadline is not None and deadline <= self._clock.now():
             raise _timed_out(wait)
-        self._refuse_deadlock(transaction, thing)
-        task = self._scheduler.running_task()
-        self._lines.setdefault(thing, deque()).append((transaction, task))
-        self.awaited[transaction] = thing
+        request.task = self.scheduler.running_task()
+        self._join_line(request)
         try:
-            self._scheduler.block(wait)
+            self._break_deadlocks(request)
+            if self.waiting.get(client) is request:
+                self.scheduler.block(wait)
         finally:
-            if thing.holder is not transaction:
-                self._leave_line(transaction, task, thing)
-        if thing.holder is not transaction:
-            raise _timed_out(wait)
+            if self.waiting.get(client) is request:
+                self._give_up(request)
+        if not request.is_granted:
+            raise request.refusal or _timed_out(wait)
 
-    def _leave_line(self, transaction: Transaction, task: Task, thing: Lockable) -> None:
-        del self.awaited[transaction]
-        self._lines[thing].remove((transaction, task))
-        if not self._lines[thing]:
-            del self._lines[thing]
+    def _break_deadlocks(self, closer: Request) -> None:
+        while cycle := find_cycle(closer.client, self._clients_awaited_by):
+            requests = [self.waiting[client] for client in cycle]
+            victim = min(requests, key=lambda each: each.client.deadlock_priority)
+            victim.refusal = deadlock_error(
+                [(each.client, each.thing.describe()) for each in requests]
+            )
+            if Deadlocked in self.events.wanted:
+                self.events.emit(Deadlocked(victim.client, requests))
+            self._give_up(victim)
+            if victim.task is not None:
+                self.scheduler.wake(victim.task)
 
-    def _refuse_deadlock(self, transaction: Transaction, thing: Lockable) -> None:
-        chain: list[tuple[Transaction, Lockable, Transaction]] = []
-        waiter = transaction
-        wanted: Lockable | None = thing
-        while wanted is not None and wanted.holder is not None:
-            chain.append((waiter, wanted, wanted.holder))
-            waiter = wanted.holder
-            if waiter is transaction:
-                raise _deadlock(chain)
-            wanted = self.awaited.get(waiter)
+    def _clients_awaited_by(self, client: Client) -> Iterator[Client]:
+        self._note(client, WAITING, 0)
+        return self.blockers(self.waiting[client]) if client in self.waiting else iter(())
+
+    def _join_line(self, request: Request) -> None:
+        line = self._lines.setdefault(request.thing, deque())
+        if request.thing in request.transaction.locks:
+            line.appendleft(request)
+        else:
+            line.append(request)
+        self.waiting[request.client] = request
+        self._note_line(request)
+
+    def _leave_line(self, request: Request) -> None:
+        del self.waiting[request.client]
+        self._lines[request.thing].remove(request)
+        if not self._lines[request.thing]:
+            del self._lines[request.thing]
+        self._note_line(request)
+
+    def _give_up(self, request: Request) -> None:
+        self._leave_line(request)
+        if request.thing in self._lines:
+            self._serve_line(request.thing)  # those behind it may have waited only for it
+
+    def _note_line(self, request: Request) -> None:
+        self._note(request.thing, LINE, LINE)
+        self._note(request.client, WAITING, WAITING)
+
+    def _note(self, thing: object, looked_at: int, changed: int) -> None:
+        if Touched in self.events.wanted:
+            self.events.emit(Touched(thing, looked_at, changed))
 
 
 def _timed_out(wait: Wait) -> SqlError:
@@ -139,20 +315,4 @@ def _timed_out(wait: Wait) -> SqlError:
         sqlstate="55P03",
         detail=f"It was waiting for {wait}.",
         hint="End the holder's transaction, or raise SET LOCK_TIMEOUT.",
-    )
-
-
-def _deadlock(chain: list[tuple[Transaction, Lockable, Transaction]]) -> SqlError:
-    steps = [
-        f"The {waiter.client} waits for {thing.describe()}, held by {holder.client}."
-        for waiter, thing, holder in chain
-    ]
-    return SqlError(
-        DEADLOCK,
-        "deadlock detected: this transaction is the victim and is rolled back",
-        sqlstate="40P01",
-        detail="\n".join(steps),
-        hint="Run the transaction again. Taking locks in the same order everywhere avoids this.",
-        severity=13,
-        aborts=Aborts.TRANSACTION,
     )

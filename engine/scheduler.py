@@ -5,34 +5,37 @@ needs no mutexes. Each task is a greenlet: it has its own call stack, and so can
 even in a function called from a WHERE clause. Tasks run in the order they became runnable.
 """
 
-from __future__ import annotations
-
-import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from time import monotonic
+from typing import Any, NamedTuple, TypeVar
 
 from greenlet import getcurrent, greenlet
 
 from dialogsql.engine.clients import Client
 from dialogsql.engine.clock import MILLISECOND, Clock
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.events import Events, Resumed, Waiting
+from dialogsql.engine.observers import Events
+from dialogsql.engine.stack_depth import DEEP_STACK
+
+T = TypeVar("T")
 
 LOOP_ROUNDS_PER_TURN = 500
 SCAN_STEPS_PER_TURN = 20_000
+# In real time a turn also ends by the clock, since one round or row may be slow. A clock that skips
+# must give the same order on every run, so with it only the counts above end a turn.
+SECONDS_PER_TURN = 0.025
+_SCAN_STEPS_PER_TIME_CHECK = 20
+_PACE = 200
 FROZEN_CLOCK_TICK = 100 * MILLISECOND
-# Python 3.11 does not guard the C stack, so a recursion through nested queries could crash the
-# process: at 30,000 calls on Linux, and before 4,000 on Windows, whose stack is smaller.
-# The larger depth has room for the deepest nesting that the parser lets through.
-_STACK_DEPTH = 2_500 if sys.platform == "win32" and sys.version_info < (3, 12) else 10_000
 
 
 class InterruptedTask(SqlError):
     """Stops a task from outside, as Ctrl-C does. No CATCH takes it."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Wait:
     """Why a task is blocked, in words that follow "waiting for"."""
 
@@ -40,10 +43,22 @@ class Wait:
     holders: Callable[[], list[Client]] = list  # who stands in the way right now
     subject: object = None  # the lock or queue, if there is one
     deadline: int | None = None
+    relation: str = "held by"  # of the holders to what is awaited
 
     def __str__(self) -> str:
         holders = " and ".join(map(str, self.holders()))
-        return f"{self.awaited}, held by {holders}" if holders else self.awaited
+        return f"{self.awaited}, {self.relation} {holders}" if holders else self.awaited
+
+
+class Waiting(NamedTuple):
+    client: Client
+    wait: Wait
+
+
+class Resumed(NamedTuple):
+    client: Client
+    wait: Wait
+    timed_out: bool
 
 
 class Task:
@@ -64,8 +79,14 @@ class Scheduler:
         self._events = events
         self.ready: deque[Task] = deque()
         self.current: Task | None = None
+        self.turns = 0  # so a task can tell whether others may have run
+        # For whoever chooses the order instead. Both are called inside the running task.
+        self.before_statement: Callable[[Any], None] | None = None
+        self.after_loop_round: Callable[[Callable[[], object]], None] | None = None
+        self.before_turn: Callable[[Client], None] = lambda client: None
         self._to_interrupt: deque[Task] = deque()
         self._scan_steps_left = SCAN_STEPS_PER_TURN
+        self._turn_ends = 0.0
 
     # Called from outside a task.
 
@@ -92,31 +113,45 @@ class Scheduler:
 
     def run_round(self) -> None:
         """Ring the alarms that are due, then give each runnable task one turn."""
-        while self._to_interrupt:
-            self.wake(self._to_interrupt.popleft())
         self._clock.ring_due_alarms()
+        self.wake_interrupted()
         for _ in range(len(self.ready)):
             self._run_next()
 
     def stop(self, task: Task, error: InterruptedTask) -> None:
-        """Interrupt the task and let it unwind now, ahead of the others."""
-        while not task.is_done:
-            task.interruption = error
-            self.wake(task)
-            self.ready.remove(task)
-            self.ready.appendleft(task)
-            self._run_next()
+        """Interrupt the task and let it unwind now, ahead of the others. Another task may ask."""
+        stopper, self.current = self.current, None
+        try:
+            while not task.is_done:
+                task.interruption = error
+                self.wake(task)
+                self.run(task)
+        finally:
+            self.current = stopper
+
+    def run(self, task: Task) -> None:
+        """Give one runnable task its turn now."""
+        self.ready.remove(task)
+        self.ready.appendleft(task)
+        self._run_next()
+
+    def wake_interrupted(self) -> None:
+        while self._to_interrupt:
+            self.wake(self._to_interrupt.popleft())
 
     def _run_next(self) -> None:
         assert self.current is None, "a task may not drive the scheduler"
         task = self.current = self.ready.popleft()
+        self.turns += 1
+        self.before_turn(task.client)
+        if not self._clock.skips:
+            self._turn_ends = monotonic() + SECONDS_PER_TURN
+            self._scan_steps_left = _SCAN_STEPS_PER_TIME_CHECK
         task.greenlet.parent = getcurrent()
-        usual_depth = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(usual_depth, _STACK_DEPTH))
         try:
-            task.greenlet.switch()
+            with DEEP_STACK:
+                task.greenlet.switch()
         finally:
-            sys.setrecursionlimit(usual_depth)
             self.current = None
             task.is_done = task.greenlet.dead
 
@@ -153,8 +188,13 @@ class Scheduler:
         """Count a round of a loop. `progress` gives a value that differs if work was done."""
         task = self.current
         assert task is not None
+        if self.after_loop_round is not None:
+            self.after_loop_round(progress)
+            return
         task.rounds_left -= 1
         if task.rounds_left:
+            if not self._clock.skips and monotonic() >= self._turn_ends:
+                self._give_way(task)
             return
         task.rounds_left = LOOP_ROUNDS_PER_TURN
         latest = progress()
@@ -167,15 +207,40 @@ class Scheduler:
     def scan_step(self, steps: int = 1) -> None:
         """Count rows or statements, so that a long query starves nobody and hears Ctrl-C."""
         self._scan_steps_left -= steps
-        if self._scan_steps_left <= 0 and self.current is not None:
-            self._scan_steps_left = SCAN_STEPS_PER_TURN
-            self._give_way(self.current)
+        if self._scan_steps_left > 0 or (task := self.current) is None:
+            return
+        skips = self._clock.skips
+        self._scan_steps_left = SCAN_STEPS_PER_TURN if skips else _SCAN_STEPS_PER_TIME_CHECK
+        if skips or task.interruption is not None or monotonic() >= self._turn_ends:
+            self._give_way(task)
+
+    def paced(self, items: Iterable[T]) -> Iterable[T]:
+        """The items, each of which counts as a `scan_step` unless there are only a few."""
+        if isinstance(items, (list, tuple, range)) and len(items) < _PACE:
+            return items
+        return self._counting(items)
+
+    def _counting(self, items: Iterable[T]) -> Iterator[T]:
+        for number, item in enumerate(items, 1):
+            yield item
+            if not number % _PACE:
+                self.scan_step(_PACE)
+
+    def uninterruptible_step(self, steps: int) -> None:
+        """`scan_step` for work that must be finished. An interruption is raised after it."""
+        try:
+            self.scan_step(steps)
+        except InterruptedTask as error:
+            self.running_task().interruption = error
 
     def check_interruption(self) -> None:
         task = self.current
         if task is not None and task.interruption is not None:
             error, task.interruption = task.interruption, None
             raise error
+
+    def give_way(self) -> None:
+        self._give_way(self.running_task())
 
     def _give_way(self, task: Task) -> None:
         self.ready.append(task)

@@ -17,9 +17,13 @@ def bracketed(name: str) -> str:
 
 def qualified(schema: str, name: str) -> str:
     """The key of an object in `Database.objects`."""
-    if "." in schema:
-        schema = bracketed(schema)
-    return f"{schema}.{name}"
+    key = f"{bracketed(schema) if '.' in schema else schema}.{name}"
+    if schema.lower() is schema or name.lower() is name:
+        # A name whose case counts is its own `lower()`. The key must keep it apart in any case.
+        kept = f"{schema.lower()}.{name.lower()}"
+        capitals = [str(at) for at, letter in enumerate(kept) if letter != letter.lower()]
+        return f"{key} {' '.join(capitals)}" if capitals else key
+    return key
 
 
 class SchemaObject:

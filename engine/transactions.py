@@ -9,17 +9,31 @@ see committed state, plus their own changes. If a change fails all the same, by 
 others are still applied or discarded, and the locks freed, before the bug is reported.
 """
 
-from __future__ import annotations
-
+from collections import deque
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from dialogsql.engine.clients import Client
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.events import Committed, Events, RolledBack
 from dialogsql.engine.locks import Lockable, LockManager
+from dialogsql.engine.observers import Events
 
 T = TypeVar("T")
+
+
+class Committed(NamedTuple):
+    """Comes before the deliveries that the commit causes."""
+
+    client: Client
+    changes: int
+
+
+class RolledBack(NamedTuple):
+    client: Client
+    changes: int
+    is_partial: bool  # to a savepoint, or only the failed statement
 
 
 class Change(Protocol):
@@ -33,14 +47,22 @@ class Change(Protocol):
 class Transaction:
     """A client's work since its last commit or rollback, after which it starts again empty."""
 
-    def __init__(self, client: Client, lock_manager: LockManager, events: Events) -> None:
+    def __init__(
+        self,
+        client: Client,
+        lock_manager: LockManager,
+        events: Events,
+        commit_watchers: "CommitWatchers | None" = None,
+    ) -> None:
         self.client = client
         self.lock_manager = lock_manager
-        self._events = events
+        self.events = events
         self.changes: list[Change] = []
-        self.locks: list[Lockable] = []
+        self.locks: dict[Lockable, int] = {}  # oldest first, each with `savepoints_made` then
+        self.savepoints_made = 0
+        self.commit_watchers = {} if commit_watchers is None else commit_watchers
         self.before_commit: list[Callable[[], None]] = []  # may raise, which rolls back
-        self.after_end: list[Callable[[], None]] = []  # run once the locks are gone
+        self.after_end: deque[Callable[[], None]] = deque()  # run once the locks are gone
         self.is_rolling_back = False
         self.number = 0  # differs for each of this client's transactions
         self.commits = 0  # those that changed something
@@ -49,6 +71,10 @@ class Transaction:
     def lock(self, thing: Lockable) -> bool:
         """See `LockManager.acquire`."""
         return self.lock_manager.acquire(self, thing)
+
+    def count_work(self, steps: int) -> None:
+        """Count toward the running task's turn. Other tasks may run, and a cancel may be raised."""
+        self.lock_manager.scheduler.scan_step(steps)
 
     def savepoint(self) -> int:
         return len(self.changes)
@@ -61,10 +87,17 @@ class Transaction:
                 self.changes.pop().discard()
             except Exception as bug:
                 self._bug = bug
-        if undone > 0 and RolledBack in self._events.wanted:
-            self._events.emit(RolledBack(self.client, undone, not self.is_rolling_back))
+        if undone > 0 and RolledBack in self.events.wanted:
+            self.events.emit(RolledBack(self.client, undone, not self.is_rolling_back))
         if self._bug is not None and not self.is_rolling_back:
             self._report(self._bug)
+
+    def release_since(self, savepoints_made: int) -> None:
+        """After a rollback to a named savepoint, release the locks that were taken since."""
+        since = takewhile(lambda each: each[1] >= savepoints_made, reversed(self.locks.items()))
+        for thing, _ in list(since):
+            if not thing.outlasts_savepoints:
+                self.lock_manager.release(self, thing)
 
     def rollback(self) -> None:
         self.is_rolling_back = True
@@ -77,8 +110,10 @@ class Transaction:
         if self.before_commit:
             self._check_before_commit()
         if changes := self.changes:
-            if Committed in self._events.wanted:
-                self._events.emit(Committed(self.client, len(changes)))
+            if Committed in self.events.wanted:
+                self.events.emit(Committed(self.client, len(changes)))
+            for watch in self.commit_watchers.values() if self.commit_watchers else ():
+                watch(self)
             for change in changes:
                 try:
                     change.apply()
@@ -101,31 +136,29 @@ class Transaction:
         self.number += 1
         for thing in self.locks:
             try:
-                self.lock_manager.pass_on(thing)
+                self.lock_manager.release_to_next(self, thing)
             except Exception as bug:
                 self._bug = bug
         self.locks.clear()
         while self.after_end:
-            self.after_end.pop(0)()
+            self.after_end.popleft()()
         if self._bug is not None:
             self._report(self._bug)
 
     def _report(self, bug: Exception) -> None:
         self._bug = None
-        self._events.on_bug(bug, True)
+        self.events.on_bug(bug, True)
 
 
-class OnCommit:
-    """A change that has no effect at all until it is committed."""
+# All of an instance's transactions share one. Each is called before a commit's first change.
+CommitWatchers = dict[object, Callable[[Transaction], None]]
 
-    def __init__(self, action: Callable[[], None]) -> None:
-        self._action = action
 
-    def apply(self) -> None:
-        self._action()
+class OnCommit(NamedTuple):
+    """A change made of two functions. Most have no effect until the commit, so nothing to undo."""
 
-    def discard(self) -> None:
-        pass
+    apply: Callable[[], None]
+    discard: Callable[[], None] = lambda: None
 
 
 class Cell(Lockable, Generic[T]):
@@ -163,13 +196,11 @@ class Cell(Lockable, Generic[T]):
         """Called after either version has changed."""
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class _Write(Generic[T]):
-    __slots__ = ("after", "before", "cell")
-
-    def __init__(self, cell: Cell[T], before: T | None, after: T | None) -> None:
-        self.cell = cell
-        self.before = before
-        self.after = after
+    cell: Cell[T]
+    before: T | None
+    after: T | None
 
     def apply(self) -> None:
         self.cell.committed = self.after

@@ -4,24 +4,27 @@ The stack is a chain of tuples that are never changed, so anyone can keep one an
 fit there. The lexer, the error messages and completion all do.
 """
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from dialogsql.grammar import tables
-from dialogsql.grammar.tables import END, Row, Tables
+from dialogsql.grammar import parse_tables
+from dialogsql.grammar.parse_tables import END, GRAMMAR, MAIN, Actions, Tables
 
 # The state's row, the value of the symbol that led to it, where that starts, and the frame below.
-Stack = tuple[Row, Any, int, Any]
+Stack = tuple[Actions, Any, int, Any]
 
 
 @cache
-def loaded() -> Tables:
-    return tables.load()
+def loaded(grammar: int) -> Tables:
+    return parse_tables.load(
+        os.path.join(parse_tables.FOLDER, parse_tables.FOLDERS[grammar]), grammar
+    )
 
 
-def bottom() -> Stack:
-    return loaded().rows[loaded().start], None, 0, None
+def bottom(grammar: int = MAIN) -> Stack:
+    return loaded(grammar).rows[loaded(grammar).start], None, 0, None
 
 
 def frames(stack: Stack) -> Iterator[Stack]:
@@ -33,7 +36,7 @@ def frames(stack: Stack) -> Iterator[Stack]:
 
 def ready_for(stack: Stack, terminal: str) -> Stack | None:
     """The stack after the reductions that this terminal causes, or None if it does not fit."""
-    rows, rules, _, accept = loaded()
+    rows, rules, _, accept = loaded(stack[0][GRAMMAR])
     while (action := stack[0].get(terminal)) is not None:
         if action >= 0:
             return stack
@@ -52,7 +55,7 @@ def after(stack: Stack, terminal: str) -> Stack | None:
     ready = ready_for(stack, terminal)
     if ready is None or terminal == END:
         return ready
-    return loaded().rows[ready[0][terminal]], None, 0, ready
+    return loaded(stack[0][GRAMMAR]).rows[ready[0][terminal]], None, 0, ready
 
 
 def fitting(stack: Stack) -> set[str]:

@@ -9,11 +9,12 @@ from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.keywords import BODY, RESERVED, SPELLINGS
 from dialogsql.grammar.lexer import GO
 from dialogsql.grammar.openings import Open
+from dialogsql.grammar.parse_tables import END
 from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import Source, Span
-from dialogsql.grammar.tables import END
 
 _CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00b4\u2032"
+_BARE_CHANNEL = re.compile(r"\w[\w.:/@#$*+-]*")
 _MOST_CHOICES = 9
 _UNCLOSED = {
     Open.STRING: "this string has no closing quote",
@@ -22,6 +23,9 @@ _UNCLOSED = {
     Open.DOLLAR: "this dollar-quoted string is never closed",
     Open.COMMENT: "this comment has no closing */",
 }
+_BEGIN_HINT = (
+    "To start a transaction, write BEGIN TRAN. BEGIN; does that only outside blocks and routines."
+)
 _UNFINISHED = {
     "(": "this parenthesis is never closed",
     "CASE": "this CASE has no END",
@@ -42,6 +46,7 @@ _OPERATORS = frozenset(
     | {"LIKE", "ILIKE", "BETWEEN", "COLLATE", "AT", "OVER", "WITHIN", "FILTER", "IGNORE", "RESPECT"}
     | {"#>", "#>>", "@>", "<@", "?", "~", "["}
 )
+_OPENINGS = (";", "BEGIN", "THEN", "ELSE", "LOOP")  # after which a body's statement starts
 # Named first when there are too many keywords to name them all.
 _COMMON = frozenset(
     {"TABLE", "QUEUE", "SERVICE", "CONTRACT", "MESSAGE", "PROCEDURE", "DATABASE", "FROM", "WHERE"}
@@ -54,8 +59,27 @@ def explain(source: Source, stuck: StuckError) -> ParseError:
         checks = [_unreadable, _unfinished, _routine, _notification, _misplaced]
     for check in checks:
         if error := check(source, stuck):
-            return error
-    return _unexpected(source, stuck)
+            break
+    error = error or _unexpected(source, stuck)
+    error.hint = _quoted_channel(source, stuck) or error.hint
+    return error
+
+
+def explain_for_postgres(source: Source, stuck: StuckError) -> ParseError:
+    """The message is PostgreSQL's own, and what would fit goes in the hint."""
+    token = stuck.token
+    if token.kind in (scanner.UNCLOSED, scanner.STRAY) and (error := _unreadable(source, stuck)):
+        return error
+    hint = _quoted_channel(source, stuck)
+    if error := _notification(source, stuck):
+        error.hint = hint or error.hint
+        return error
+    fitting = automaton.fitting(stuck.stack)
+    hint = hint or (_hint(stuck, fitting) if token.key not in RESERVED else None)
+    if stuck.tokens[0].key != BODY and automaton.ready_for(stuck.stack, END):
+        fitting.add(";")
+    expected = f"Expected {_in_words(_choices(stuck, fitting))}."
+    return ParseError(_near(token), _span(source, token), hint=hint or expected)
 
 
 def _span(source: Source, token: Token) -> Span:
@@ -104,7 +128,7 @@ def _unfinished(source: Source, stuck: StuckError) -> ParseError | None:
     lacks_only_closer = stuck.token.kind == END and automaton.ready_for(stuck.stack, closer)
     if not lacks_only_closer and words != "END TRY":
         return None
-    hint = "To start a transaction, write BEGIN; or BEGIN TRAN." if words == "BEGIN" else None
+    hint = _BEGIN_HINT if words == "BEGIN" else None
     return ParseError(_UNFINISHED[words], _span(source, opener), hint=hint)
 
 
@@ -142,6 +166,17 @@ def _notification(source: Source, stuck: StuckError) -> ParseError | None:
         elif stuck.token.kind == scanner.VARIABLE and before[3] == "NOTIFY":
             hint = "To compute the channel, call pg_notify: SELECT pg_notify(channel, payload);"
         return ParseError(f"{_near(stuck.token)}: expected a channel's name", span, hint=hint)
+    return None
+
+
+def _quoted_channel(source: Source, stuck: StuckError) -> str | None:
+    """The advice for a channel such as my-channel, which is several tokens."""
+    for back in (1, 2):
+        if _keys_before(stuck, back)[0] in ("LISTEN", "UNLISTEN", "NOTIFY"):
+            start = stuck.tokens[stuck.index - back + 1].start
+            written = _BARE_CHANNEL.match(source.text, start)
+            if written and written.end() > stuck.token.start and not written[0].isidentifier():
+                return f'A channel with such characters needs double quotes: "{written[0]}".'
     return None
 
 
@@ -213,6 +248,9 @@ def _hint(stuck: StuckError, fitting: set[str]) -> str | None:
     from difflib import get_close_matches
 
     token = stuck.token
+    if token.key == "(" and stuck.tokens[0].key == BODY and _keys_before(stuck, 2)[0] in _OPENINGS:
+        called = stuck.tokens[stuck.index - 1].text
+        return f"To call a function and discard its result, write PERFORM {called}(...)."
     wants_name = scanner.WORD in fitting and fitting.isdisjoint({"CASE", ";"})
     if token.key in RESERVED and wants_name:
         return f"{token.key} is a reserved word. As a name, write it [{token.text}]."

@@ -5,31 +5,48 @@ Lark makes the tables; running them here spares every start the import of Lark.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
-from dialogsql.grammar import automaton, builders, nodes
+from dialogsql.grammar import automaton, nodes
 from dialogsql.grammar.automaton import Stack
 from dialogsql.grammar.builders.registry import RefusalError
 from dialogsql.grammar.errors import ParseError
-from dialogsql.grammar.lexer import REST, TAIL, Lexer
+from dialogsql.grammar.lexer import REST, TAIL
+from dialogsql.grammar.parse_tables import END, PLACEHOLDER
 from dialogsql.grammar.scanner import WORD, Token
 from dialogsql.grammar.source import Source, Span
-from dialogsql.grammar.tables import END, PLACEHOLDER
 
 MAX_NESTING = 500
 # Every way in which a tree can grow deeper passes through one of these builders.
 _NESTING = frozenset(
     {"block", "if_else", "while", "try_catch", "parenthesized", "unary", "not", "case", "in_list"}
     | {"call", "xml_method", "cast", "try_cast", "convert", "try_convert", "iif", "extract"}
-    | {"collate", "joined", "top", "steps", "row_value", "position", "subscript", "at_time_zone"}
+    | {
+        "collate",
+        "joined",
+        "grouping_sets",
+        "top",
+        "steps",
+        "row_value",
+        "position",
+        "subscript",
+        "at_time_zone",
+    }
 )
 _REFUSABLE = ("statement", "routine", "step", "body")
+
+
+# Hears the name of each builder that has run, the span of its rule, and what it built.
+Observer = Callable[[str, Span, Any], None]
 
 
 class StuckError(Exception):
     """The token at `index` fits nowhere. `stack` is as it was when that token was reached."""
 
-    def __init__(self, stack: Stack, tokens: list[Token], index: int) -> None:
+    def __init__(
+        self, stack: Stack, tokens: list[Token], index: int, refusal: RefusalError | None = None
+    ) -> None:
+        self.refusal = refusal  # of something earlier in the same statement
         self.stack = stack
         self.tokens = tokens
         self.index = index
@@ -59,16 +76,36 @@ class _Nesting:
         self._finished.append((span.start, depth))
 
 
+class Tokens(Protocol):
+    """What the loop needs of a lexer, which also says whose grammar it reads for."""
+
+    grammar: int
+    tokens: list[Token]
+
+    def builder(self, rule_number: int) -> Callable[..., Any]: ...
+
+    def terminal(self, stack: Stack, index: int) -> str: ...
+
+    def fall_back(self, stack: Stack, index: int) -> tuple[str, int] | None: ...
+
+
 @cache
-def _builder(index: int) -> Callable[..., Any]:
-    return builders.for_rule(automaton.loaded().rules[index])
+def _renamings(grammar: int) -> list[str | None]:
+    """For each rule, its symbol if it only passes its one part on, as most reductions do."""
+    return [
+        rule.symbol if rule.passes_through and rule.kept == (0,) and rule.length == 1 else None
+        for rule in automaton.loaded(grammar).rules
+    ]
 
 
-def run(source: Source, lexer: Lexer) -> tuple[nodes.Statement, ...]:
+def run(
+    source: Source, lexer: Tokens, observe: Observer | None = None
+) -> tuple[nodes.Statement, ...]:
     """Parse all of the lexer's tokens. Raises StuckError, or a builder's ParseError."""
-    rows, rules, _, accept = automaton.loaded()
-    tokens = lexer.tokens
-    stack = automaton.bottom()
+    rows, rules, _, accept = automaton.loaded(lexer.grammar)
+    renamings = _renamings(lexer.grammar)
+    tokens, builder_of = lexer.tokens, lexer.builder
+    stack = automaton.bottom(lexer.grammar)
     nesting = _Nesting()
     refusal: RefusalError | None = None  # while set, nothing is built until its statement ends
     index = end = 0
@@ -84,8 +121,13 @@ def run(source: Source, lexer: Lexer) -> tuple[nodes.Statement, ...]:
             if action is None:
                 fallback = lexer.fall_back(stack, index)
                 if fallback is None:
-                    raise StuckError(reached, tokens, index)
+                    raise StuckError(reached, tokens, index, refusal)
                 terminal, next_index = fallback
+                continue
+
+            if (renamed := renamings[~action]) and refusal is None:
+                _, value, start, stack = stack
+                stack = rows[stack[0][renamed]], value, start, stack
                 continue
 
             symbol, length, builder, kept, passes_through, _ = rules[~action]
@@ -103,7 +145,7 @@ def run(source: Source, lexer: Lexer) -> tuple[nodes.Statement, ...]:
                 if symbol in _REFUSABLE and start <= refusal.start:
                     value = nodes.Unsupported(Span(source, start, end), refusal.feature)
                     refusal = None
-            elif not (passes_through and kept == (0,) and length == 1):
+            else:
                 parts = _parts(values, kept)
                 if not builder:
                     value = parts
@@ -112,9 +154,11 @@ def run(source: Source, lexer: Lexer) -> tuple[nodes.Statement, ...]:
                 else:
                     span = Span(source, start, end)
                     try:
-                        value = _builder(~action)(span, *parts)
+                        value = builder_of(~action)(span, *parts)
                     except RefusalError as raised:
                         value, refusal = None, raised
+                    if observe is not None:
+                        observe(builder, span, value)
                     if builder in _NESTING:
                         nesting.add(span, value)
 

@@ -9,9 +9,9 @@ from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.keywords import RESERVED, RESERVED_BY_SQL_SERVER
 from dialogsql.grammar.lexer import Lexer
 from dialogsql.grammar.openings import Open
+from dialogsql.grammar.parse_tables import END
 from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import Source
-from dialogsql.grammar.tables import END
 
 __all__ = [
     "Open",
@@ -108,8 +108,12 @@ def _waits_for_go(statement: nodes.Statement) -> bool:
     return not (len(statement.body) == 1 and isinstance(statement.body[0], nodes.Block))
 
 
-def split_finished(text: str) -> int:
+def split_finished(text: str, dialect: str = "auto") -> int:
     """Where an unfinished last statement starts. The text's length if there is none."""
+    if dialect == "postgres":
+        from dialogsql.grammar.postgres.parser import finished_length
+
+        return finished_length(text)
     try:
         driver.run(Source(text), Lexer(text))
     except ParseError:

@@ -6,14 +6,16 @@ in `SELECT 1 send ON CONVERSATION @h` a statement begins, and in `SELECT 1 send 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any
 
-from dialogsql.grammar import automaton, postgres_routines, scanner
+from dialogsql.grammar import automaton, builders, double_quotes, postgres_routines, scanner
 from dialogsql.grammar.automaton import Stack
 from dialogsql.grammar.keywords import RESERVED, SECOND_MEANINGS
+from dialogsql.grammar.parse_tables import END, MAIN
 from dialogsql.grammar.scanner import WORD, Token
 from dialogsql.grammar.source import LINE_BREAK
-from dialogsql.grammar.tables import END
 
 RESERVED_WORD = "<reserved>"
 TAIL = "<tail>"
@@ -24,6 +26,9 @@ _NEARLY_THE_SAME = 0.85  # one letter short of a keyword, but not STATE for STAR
 
 _REST_OF_GO_LINE = re.compile(r"[ \t]*[0-9]*[ \t;]*(?:--.*)?(?:[\r\n]|\Z)")
 _SEMICOLON_NEXT = re.compile(r";|[ \t]+;[ \t]*(?:[\r\n]|\Z)")
+_SETS_QUOTING = re.compile("QUOTED_IDENTIFIER|ANSI_DEFAULTS", re.IGNORECASE)
+_DEPEND_ON_NEIGHBOURS = frozenset({".", "ELSE", "GO", *postgres_routines.KINDS})
+_KEY = attrgetter("key")
 _UNREADABLE = (END, GO, scanner.UNCLOSED, scanner.STRAY)
 # These start statements, but are also found inside the statements whose text is skipped.
 _CLAUSE_WORDS = frozenset({"ADD", "DROP", "SET"})
@@ -32,16 +37,33 @@ _CLAUSE_WORDS = frozenset({"ADD", "DROP", "SET"})
 class Lexer:
     """The tokens of a text, ending in END."""
 
-    def __init__(self, text: str, parameters: str | None = None, unfinished: bool = False) -> None:
+    grammar = MAIN
+
+    def __init__(
+        self,
+        text: str,
+        parameters: str | None = None,
+        unfinished: bool = False,
+        dialect: str = "auto",
+        quoted_identifier: bool = True,
+    ) -> None:
+        self._dialect = dialect
         self._unfinished = unfinished  # more is being typed, so a lone BEGIN is not the whole text
         self.text = text
         self.tokens = [*scanner.scan(text), Token(END, END, "", len(text), len(text))]
         self._statement_starts = automaton.bottom()[0]
         self._in_begin_alone = False
+        if '"' in text and (not quoted_identifier or _SETS_QUOTING.search(text)):
+            double_quotes.read_as_strings(self.tokens, quoted_identifier=quoted_identifier)
         self._prepare(parameters)
 
-    def _prepare(self, parameters: str | None) -> None:
+    def builder(self, rule_number: int) -> Callable[..., Any]:
+        return builders.for_rule_number(rule_number)
+
+    def _by_neighbours(self, parameters: str | None) -> list[Token]:
         """Apply the rules that depend only on a token's neighbours."""
+        if not parameters and _DEPEND_ON_NEIGHBOURS.isdisjoint(map(_KEY, self.tokens)):
+            return self.tokens
         tokens: list[Token] = []
         previous = ""
         for index, token in enumerate(self.tokens):
@@ -52,13 +74,17 @@ class Lexer:
                 while tokens and tokens[-1].key == ";":
                     tokens.pop()  # it ended the IF's first branch, not the IF
             elif key in postgres_routines.KINDS:
-                token.key = postgres_routines.terminal_of(self.tokens, index)
+                token.key = postgres_routines.terminal_of(self.tokens, index, self._dialect)
             elif key == "GO" and self._is_alone_on_its_line(token):
                 token.kind = token.key = GO
             elif parameters and _is_parameter(token, parameters):
                 token.kind = token.key = scanner.PARAMETER
             tokens.append(token)
             previous = key
+        return tokens
+
+    def _prepare(self, parameters: str | None) -> None:
+        tokens = self._by_neighbours(parameters)
         first = tokens[0]
         is_name = first.kind in (WORD, scanner.QUOTED_NAME) and first.key not in RESERVED
         if is_name and first.key not in self._statement_starts:

@@ -11,9 +11,9 @@ from dialogsql.grammar import diagnosis, driver, nodes, postgres_routines, scann
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.keywords import BODY
 from dialogsql.grammar.lexer import Lexer
+from dialogsql.grammar.parse_tables import END
 from dialogsql.grammar.scanner import WORD, Token
 from dialogsql.grammar.source import Source, Span
-from dialogsql.grammar.tables import END
 
 _BEFORE_A_STATEMENT = (";", "BEGIN", "THEN", "ELSE")
 # T-SQL reserves these, and in a body they can only be names.
@@ -34,10 +34,14 @@ def parse_body(source: Source) -> nodes.Steps:
         body = cast(nodes.Steps, driver.run(source, lexer))
     except driver.StuckError as stuck:
         raise diagnosis.explain(source, stuck) from None
+    refuse_unsupported(body)
+    return body
+
+
+def refuse_unsupported(body: nodes.Steps) -> None:
     for node in nodes.walk(body):
         if isinstance(node, nodes.Unsupported):
             raise _refusal(node.feature, node.span)
-    return body
 
 
 def _refusal(feature: str, span: Span) -> ParseError:
@@ -53,7 +57,7 @@ class _BodyLexer(Lexer):
             if _is_name(token, previous, following):
                 token.key = WORD
             elif token.key in postgres_routines.KINDS:
-                token.key = postgres_routines.terminal_of(written, index)
+                token.key = postgres_routines.terminal_of(written, index, "auto")
             elif token.text[:1] == "$" and token.text[1:].isdigit():
                 token.kind = token.key = scanner.PARAMETER
             elif self._continues_string(tokens[-1], token):
@@ -61,7 +65,7 @@ class _BodyLexer(Lexer):
                 text = start.text[:-1] + token.text[1:]
                 token = Token(token.kind, token.key, text, start.start, token.end)
             tokens += _spelled_out(token, previous, following)
-        self.tokens = list(_with_into_last([*tokens, written[-1]]))
+        self.tokens = list(with_into_last([*tokens, written[-1]]))
 
     def _continues_string(self, previous: Token, token: Token) -> bool:
         """Two quoted strings with a line break between them are one."""
@@ -104,7 +108,7 @@ def _scan(text: str, offset: int = 0) -> Iterator[Token]:
             return
 
 
-def _with_into_last(tokens: list[Token]) -> Iterator[Token]:
+def with_into_last(tokens: list[Token]) -> Iterator[Token]:
     into: list[Token] = []
     index = 0
     while index < len(tokens):

@@ -13,12 +13,14 @@ _TIMINGS = ("BEFORE", "AFTER", "INSTEAD")
 _ONLY_POSTGRES_RETURNS = ("TRIGGER", "VOID", "SETOF", "EVENT_TRIGGER")
 
 
-def terminal_of(tokens: list[Token], index: int) -> str:
+def terminal_of(tokens: list[Token], index: int, dialect: str) -> str:
     """The terminal of the word at this index, which is one of `KINDS`."""
     key = tokens[index].key
     if index == 0 or tokens[index - 1].key not in _DEFINING:
         return key
-    if key == "TRIGGER":
+    if dialect != "auto":
+        is_postgres = dialect == "postgres"
+    elif key == "TRIGGER":
         is_postgres = any(token.key in _TIMINGS for token in tokens[index + 2 : index + 3])
     else:
         is_postgres = _has_postgres_heading(tokens, index)

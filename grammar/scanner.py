@@ -30,7 +30,7 @@ _TOKEN = re.compile(
                     |(?i:\$action)\b(?!\$))(?P<label>:(?![:=]))?
     | (?P<comment>  --[^\r\n]*|/\*)
     | (?P<number>   0[xX][0-9a-fA-F]*|[$£€¥]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
-    | (?P<symbol>   [,;()]|:[:=]|<[>=<]|>[=>]|![=<>]|\|\|=?|->>?|[-+*/%&|^]=?|=>
+    | (?P<symbol>   [,;()]|:[:=]?|<[>=<]|>[=>]|![=<>]|\|\|=?|->>?|[-+*/%&|^]=?|=>
                     |\#>>?|@>(?!\s*[=\d@])|<@(?=')|(?<=\s)<@(?=\s)|[=<>.~!?{{}}])
     | (?P<string>   (?:[Uu]&)?'(?:[^']++|'')*+'|[Ee]'(?:[^'\\]++|''|\\.)*+'
                     |(?P<tag>{_TAG}).*?(?P=tag))
@@ -63,9 +63,9 @@ class Token:
         self.end = end
 
 
-def scan(text: str, *, comments: bool = False) -> Iterator[Token]:
+def scan(text: str, *, comments: bool = False, start: int = 0) -> Iterator[Token]:
     match = _TOKEN.match
-    end = 0
+    end = start
     while (found := match(text, end)) and (group := found.lastgroup):
         start, end = found.span(group)
         if group == "word":
@@ -79,7 +79,7 @@ def scan(text: str, *, comments: bool = False) -> Iterator[Token]:
         elif group != "comment":
             kind = _KINDS[group]
             yield Token(kind, kind, found[group], start, end)
-        elif (comment_end := end if text[start] == "-" else _block_comment_end(text, end)) is None:
+        elif (comment_end := end if text[start] == "-" else block_comment_end(text, end)) is None:
             yield Token(UNCLOSED, UNCLOSED, text[start:], start, len(text))
             return
         else:
@@ -88,7 +88,7 @@ def scan(text: str, *, comments: bool = False) -> Iterator[Token]:
                 yield Token(COMMENT, COMMENT, text[start:end], start, end)
 
 
-def _block_comment_end(text: str, inside: int) -> int | None:
+def block_comment_end(text: str, inside: int) -> int | None:
     """Block comments nest, in both dialects."""
     depth = 1
     for edge in _COMMENT_EDGE.finditer(text, inside):

@@ -1,1 +1,1 @@
-"""The command line: `script` reads input, `runner` runs it, `display` shows what comes back."""
+"""The command line, the prompt, stepping and lessons, on top of `dialogsql.script`."""

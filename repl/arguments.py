@@ -3,20 +3,19 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn
+from functools import partial
+from typing import Any, NoReturn
 
 from dialogsql.engine.instance import Config
 from dialogsql.engine.notifications import DEFAULT_QUEUE_PAGES
-from dialogsql.repl.script.files import STANDARD_INPUT
+from dialogsql.interpreter.connection import DIALECT_NAMES
+from dialogsql.script.files import STANDARD_INPUT, Script
 
 BAD_USAGE = 1
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 5454
-
-
-class Script(NamedTuple):
-    text: str  # a file's name, or the SQL itself
-    is_file: bool = True
+DEFAULT_TDS_PORT = 14330
+_CONDITIONS = ("activation", "stuck", "hint")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,18 +41,23 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
         usage="dialogsql [OPTION]... [FILE]...",
         description="Run Service Broker and LISTEN/NOTIFY scripts on an in-memory instance. "
         "With no script, at a terminal, open a prompt.",
-        epilog="Exit status: 0 no uncaught error, 1 bad usage or unreadable input, 3 an error.",
+        epilog="Exit status: 0 no uncaught error, 1 bad usage or unreadable input, 3 an error, "
+        "4 a search that was cut.",
         add_help=False,
         allow_abbrev=False,
+        # Each flag is checked with a formatter, which is slow to find the terminal's width.
+        formatter_class=partial(argparse.HelpFormatter, width=80),
     )
     _add_input_flags(parser)
     _add_instance_flags(parser)
     _add_output_flags(parser)
     _add_teaching_flags(parser)
+    _add_exploring_flags(parser)
     _add_server_flags(parser)
     parser.set_defaults(scripts=[], variables=[], options=[])
     # argparse fills a positional only once, so each run of file names gets a pass of its own.
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.formatter_class = argparse.HelpFormatter
     arguments = parser.parse_args(sys.argv[1:] if argv is None else argv)
     while arguments.rest:
         first, *rest = arguments.rest
@@ -62,7 +66,15 @@ def parse_arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
             break
         arguments.scripts = [*arguments.scripts, _file(first)]
         parser.parse_args(rest, arguments)
+    if arguments.step == "":
+        if not arguments.scripts or not arguments.scripts[-1].is_file:
+            parser.error("--step needs a file")
+        arguments.step = arguments.scripts.pop().text
     _check_server_flags(parser, arguments)
+    _check_exploring_flags(parser, arguments)
+    _check_exercise_flags(parser, arguments)
+    if arguments.fail_on and (arguments.check or arguments.explore or arguments.replay is not None):
+        parser.error("--fail-on cannot be used with --check, --explore or --replay")
     return arguments
 
 
@@ -73,6 +85,7 @@ def config_of(arguments: argparse.Namespace) -> Config:
         strict=arguments.strict,
         manual_names=arguments.system_names == "manual",
         notify_queue_pages=arguments.notify_queue_pages,
+        dialect=arguments.dialect,
     )
 
 
@@ -84,7 +97,9 @@ def _add_input_flags(parser: argparse.ArgumentParser) -> None:
     add("-l", "--list", dest="scripts", action="append_const", const=_sql("\\l"),
         help="list the databases")  # fmt: skip
     add("-i", "--interactive", action="store_true", help="open the prompt after the scripts")
-    add("--check", action="store_true", help="only parse the scripts")
+    add("--check", action="store_true", help="run nothing: list syntax errors and refusals")
+    add("--fail-on", type=_conditions, action="extend", metavar=",".join(_CONDITIONS),
+        help="also exit with 3 on an activated procedure's error, a finding or a hint")  # fmt: skip
     add("--encoding", type=_encoding, metavar="NAME", help="the encoding of files, if unusual")
     add("-d", "--dbname", default="master", metavar="NAME", help="the database to start in")
     add("-v", "--set", "--variable", dest="variables", action="append", metavar="NAME=VALUE",
@@ -97,9 +112,11 @@ def _add_input_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_instance_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the instance").add_argument
+    add("--dialect", choices=DIALECT_NAMES, default="auto",
+        help="read SQL as only SQL Server or only PostgreSQL does; auto takes both")  # fmt: skip
     add("--seed", type=int, metavar="N", help="fix GUIDs and the clock, so that runs repeat")
     add("--clock", choices=("real", "skip"), help="by default, only scripts skip idle time")
-    add("--strict", action="store_true", help="hold the messages that SQL Server would hold")
+    add("--strict", action="store_true", help="do not be kinder than SQL Server")
     add("--system-names", choices=("server", "manual"), default="server",
         help="spell system message types with http://, or with the manual's https://")  # fmt: skip
     add("--notify-queue-pages", type=_positive, default=DEFAULT_QUEUE_PAGES, metavar="N",
@@ -140,26 +157,105 @@ def _add_output_flags(parser: argparse.ArgumentParser) -> None:
 def _add_teaching_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("watching and teaching").add_argument
     add("--trace", action="store_true", help="show each event on standard error")
-    add("--diagram", metavar="FILE", help="at the end, draw what happened: .svg, .mmd or .txt")
+    add(
+        "--diagram",
+        metavar="FILE",
+        help="at the end, draw the run: .svg, .mmd, .txt, or .html to step through",
+    )
     add("--summary", action="store_true", help="at the end, say what is stuck, as \\why does")
     add("--no-hints", action="store_true", help="do not explain mistakes")
-    add("--step", metavar="FILE", help="run a file a statement at a time, with a prompt between")
+    add("--step", nargs="?", const="", metavar="FILE",
+        help="run a file a statement at a time, with a prompt between")  # fmt: skip
     add("--lesson", nargs="?", const="", metavar="NAME", help="list the lessons, or take one")
+    add("--exercise", nargs="?", const="", metavar="NAME",
+        help="list the exercises, copy one out, or mark files of answers")  # fmt: skip
+    add("--solution", action="store_true", help="show a solution of that exercise")
+
+
+def _add_exploring_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("finding races").add_argument
+    add("--explore", action="store_true", help="try every order, and list the different outcomes")
+    add("--faults", type=_faults, metavar="crash,slow",
+        help="also let a session die, or a deadline come early")  # fmt: skip
+    add("--max-runs", type=_positive, metavar="N", help="cut the search after this many runs")
+    add("--workers", type=_positive, metavar="N", help="use N processes, not one for each core")
+    add("--report", metavar="FILE", help="write the outcomes as JSON, or marks as .csv or .xml")
+    add("--replay", metavar="TOKEN", help="run the one order that --explore named")
+
+
+def _check_exploring_flags(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    for name in ("faults", "max_runs", "workers", *["report"] * (arguments.exercise is None)):
+        if getattr(arguments, name) is not None and not arguments.explore:
+            parser.error(f"--{name.replace('_', '-')} needs --explore")
+    given = {
+        "--check": arguments.check,
+        "--serve": arguments.serve,
+        "-i": arguments.interactive,
+        "-1": arguments.single_transaction,
+        "--clock real": arguments.clock == "real",
+    }
+    only_in_a_replay = {
+        "--replay": arguments.replay is not None,
+        "--trace": arguments.trace,
+        "--summary": arguments.summary,
+        "--step": arguments.step is not None,
+    }
+    for flag, is_given in (given | only_in_a_replay).items():
+        if is_given and arguments.explore:
+            parser.error(f"--explore cannot be used with {flag}")
+        if is_given and flag in given and arguments.replay is not None:
+            parser.error(f"--replay cannot be used with {flag}")
+
+
+def _check_exercise_flags(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.exercise is None:
+        if arguments.solution:
+            parser.error("--solution needs --exercise")
+        return
+    others = "explore replay lesson step check serve interactive trace diagram summary fail_on"
+    for name in others.split():
+        if getattr(arguments, name) not in (None, False):
+            parser.error(f"--exercise cannot be used with --{name.replace('_', '-')}")
+    if not all(each.is_file for each in arguments.scripts):
+        parser.error("--exercise marks files, and not the text of -c")
+
+
+def _faults(text: str) -> list[str]:
+    faults = [each.strip().lower() for each in text.split(",")]
+    for fault in set(faults).difference(("crash", "slow")):
+        raise argparse.ArgumentTypeError(f'there is no fault "{fault}": write crash, slow or both')
+    return faults
 
 
 def _add_server_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("serving PostgreSQL clients").add_argument
+    add = parser.add_argument_group("serving PostgreSQL and SQL Server clients").add_argument
     add("--serve", action="store_true", help="after the scripts, let psql and drivers connect")
     add("--port", type=_port, metavar="N", help=f"instead of {DEFAULT_PORT}; 0 takes a free one")
+    add(
+        "--tds-port", type=_port, metavar="N", help=f"for SQL Server, instead of {DEFAULT_TDS_PORT}"
+    )
+    add("--tls-cert", metavar="FILE", help="a PEM certificate for it, instead of a self-signed one")
+    add("--tls-key", metavar="FILE", help="the certificate's key, if it is not in the same file")
     add("--host", metavar="ADDRESS", help=f"instead of {DEFAULT_HOST}; needs DIALOGSQL_PASSWORD")
 
 
 def _check_server_flags(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
     if not arguments.serve and (arguments.port is not None or arguments.host is not None):
         parser.error("--port and --host need --serve")
+    if not arguments.serve and (arguments.tds_port is not None or arguments.tls_cert is not None):
+        parser.error("--tds-port and --tls-cert need --serve")
+    if arguments.tls_key is not None and arguments.tls_cert is None:
+        parser.error("--tls-key needs --tls-cert")
     presents = arguments.step is not None or arguments.lesson is not None
     if arguments.serve and (presents or arguments.check or arguments.clock == "skip"):
         parser.error("--serve cannot be used with --check, --step, --lesson or --clock skip")
+
+
+def _conditions(text: str) -> list[str]:
+    conditions = [each.strip().lower() for each in text.split(",")]
+    for unknown in (each for each in conditions if each not in _CONDITIONS):
+        raise argparse.ArgumentTypeError(f'"{unknown}" is not one of {", ".join(_CONDITIONS)}')
+    return conditions
 
 
 def _sql(text: str) -> Script:

@@ -1,7 +1,7 @@
 """The start of a `dialogsql` process, where the garbage collector is ours to set.
 
 Loading modules and queuing messages make many objects that last and almost no cycles, so at its
-usual pace the collector would spend a third of a run finding nothing.
+usual rate the collector would spend a third of a run finding nothing.
 """
 
 import gc

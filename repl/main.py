@@ -4,31 +4,30 @@ import argparse
 import errno
 import io
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
 from typing import TextIO
 
 from dialogsql.engine.errors import SqlError
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter import memory
-from dialogsql.interpreter.output import Failed, Warned
-from dialogsql.interpreter.recovery import unexpected
+from dialogsql.interpreter.connection import ImplicitTransactions
+from dialogsql.interpreter.runtime.output import Failed, Warned, unexpected
 from dialogsql.interpreter.server import Server
-from dialogsql.repl.arguments import BAD_USAGE, Script, config_of, parse_arguments
-from dialogsql.repl.commands.formatting import open_output
-from dialogsql.repl.display import messages
-from dialogsql.repl.display.console import Console
-from dialogsql.repl.display.options import PrintOptions
-from dialogsql.repl.display.printer import Printer
-from dialogsql.repl.display.progress import Progress
-from dialogsql.repl.runner import Runner
-from dialogsql.repl.script.files import STANDARD_INPUT
-from dialogsql.repl.script.variables import Variables
-from dialogsql.repl.shell import Shell
-from dialogsql.repl.signals import Quit, ShellError, StopInput
+from dialogsql.repl.arguments import BAD_USAGE, config_of, parse_arguments
+from dialogsql.repl.progress import Progress
+from dialogsql.script.commands.formatting import open_output
+from dialogsql.script.display import messages
+from dialogsql.script.display.console import Console
+from dialogsql.script.display.options import PrintOptions
+from dialogsql.script.display.printer import Printer
+from dialogsql.script.errors import Quit, ShellError, StopInput
+from dialogsql.script.files import STANDARD_INPUT, Script
+from dialogsql.script.interrupting import canceling_on_interrupt
+from dialogsql.script.runner import Runner
+from dialogsql.script.shell import Shell
+from dialogsql.script.variables import Variables
 
 SQL_ERROR = 3
 INTERRUPTED = 130
@@ -70,14 +69,20 @@ def _prepared(stream: TextIO | None) -> TextIO:
 
 
 def _run(arguments: argparse.Namespace, printer: Printer) -> int:
+    if arguments.exercise is not None:
+        from dialogsql.repl.exercises import command
+
+        _apply_settings(arguments, printer)
+        return command.run(arguments, printer)
     presents = arguments.step is not None or arguments.lesson is not None
     if presents:
-        from dialogsql.repl import stepping
+        from dialogsql.repl import presenting
+        from dialogsql.repl.lessons import LESSONS
 
         if arguments.lesson == "":
-            stepping.list_lessons(printer)
+            LESSONS.show(printer)
             return 0
-        stepping.settle_arguments(arguments)
+        presenting.settle_arguments(arguments)
     has_terminal = sys.stdin is not None and sys.stdin.isatty()
     if arguments.interactive and not has_terminal:
         raise ShellError("-i needs a terminal on standard input")
@@ -87,14 +92,25 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
     if arguments.serve:
         from dialogsql.repl.serving import Serving
 
-        serving = Serving(arguments.host, arguments.port)  # a taken port fails before any script
+        serving = Serving(arguments)  # a taken port fails before any script
         opens_prompt = arguments.interactive or (has_terminal and printer.console.out.is_terminal)
         scripts = arguments.scripts
     _apply_settings(arguments, printer)
     if arguments.check:
         from dialogsql.repl.checker import count_errors
 
-        return SQL_ERROR if count_errors(scripts, printer, arguments.encoding) else 0
+        error_count = count_errors(
+            scripts, printer, arguments.encoding, arguments.dialect, strict=arguments.strict
+        )
+        return SQL_ERROR if error_count else 0
+
+    if arguments.explore or arguments.replay is not None:
+        from dialogsql.repl import exploring
+
+        if presents:  # the file is to be searched or replayed, like any other
+            scripts = [*arguments.scripts, Script(arguments.step)]
+        run = exploring.explore if arguments.explore else exploring.replay
+        return run(arguments, scripts, printer)
 
     shell = _open_shell(arguments, printer)
     shell.tracing.prepare(
@@ -105,14 +121,17 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
     )
     progress = Progress(printer.console, lambda: shell.runner.whereabouts())
     shell.with_terminal = progress.lend
-    stop_watching = memory.watch(_memory_limit(), lambda: shell.runner.server.engine.scheduler)
     try:
-        with suppress(StopInput), _canceling_on_interrupt(shell), progress.shown():
-            if not arguments.no_psqlrc:
-                _run_rc_file(shell)
-            _run_scripts(shell, scripts, arguments, opens_prompt)
+        shell.runner.server.limit_memory()
+    except ValueError as cause:
+        raise ShellError(str(cause)) from None
+    shell.on_reset.append(Server.limit_memory)
+    set_up = partial(_run_scripts, shell, scripts, arguments, opens_prompt)
+    try:
+        with suppress(StopInput), canceling_on_interrupt(shell), progress.shown():
+            set_up()
         if presents:
-            stepping.present(shell, arguments, has_terminal)
+            presenting.present(shell, arguments, has_terminal, set_up)
         elif serving is not None:
             serving.run(shell, opens_prompt=opens_prompt)
         elif opens_prompt:
@@ -122,12 +141,23 @@ def _run(arguments: argparse.Namespace, printer: Printer) -> int:
     except Quit:
         pass
     finally:
-        stop_watching()
         with closing(shell.runner.server):
             if arguments.summary:
                 shell.hinting.summarize()
             shell.tracing.finish()
-    return SQL_ERROR if shell.runner.error_count and not shell.is_interactive else 0
+            has_failed = _has_failed(shell, arguments)
+    return SQL_ERROR if has_failed else 0
+
+
+def _has_failed(shell: Shell, arguments: argparse.Namespace) -> bool:
+    if arguments.fail_on:
+        from dialogsql.repl.failing import report_failures
+
+        if report_failures(shell, arguments.fail_on, has_summary=arguments.summary):
+            return True
+    # After a refusal, even an activated procedure's, the run says nothing of the real server's.
+    has_error = shell.runner.error_count > 0 or shell.printer.has_logged_refusal
+    return has_error and not shell.is_interactive
 
 
 def _apply_settings(arguments: argparse.Namespace, printer: Printer) -> None:
@@ -145,13 +175,6 @@ def _apply_settings(arguments: argparse.Namespace, printer: Printer) -> None:
         printer.options.change(name, value if equals else None)
     if arguments.output is not None:
         printer.console.redirect(open_output(arguments.output))
-
-
-def _memory_limit() -> int:
-    setting = os.environ.get(memory.LIMIT_VARIABLE) or str(memory.DEFAULT_MEGABYTES)
-    if not setting.isdecimal() or len(setting) > 9:
-        raise ShellError(f'{memory.LIMIT_VARIABLE} must be a number of megabytes, not "{setting}"')
-    return int(setting)
 
 
 def _open_shell(arguments: argparse.Namespace, printer: Printer) -> Shell:
@@ -178,16 +201,19 @@ def _run_rc_file(shell: Shell) -> None:
 def _run_scripts(
     shell: Shell, scripts: Sequence[Script], arguments: argparse.Namespace, opens_prompt: bool
 ) -> None:
-    if arguments.single_transaction and scripts:
-        shell.runner.current.control.begin(postgres=True)
-    first_session = shell.runner.current
+    if not arguments.no_psqlrc:
+        _run_rc_file(shell)
+    # Holding a session keeps its whole instance in memory, even after \reset.
+    first_session = shell.runner.current if arguments.single_transaction else None
+    if first_session and scripts:
+        first_session.begin(ImplicitTransactions.POSTGRES)
     for script in scripts:
         if script.is_file:
             shell.run_file(script.text)
         else:
             shell.run_text(script.text, pastes=False)
     runner = shell.runner
-    if arguments.single_transaction and first_session.is_open and first_session.control.depth:
+    if first_session and first_session.is_open and first_session.transaction_depth:
         runner.switch(first_session.name)
         runner.wait()
         with runner.intercepting(lambda out: out if isinstance(out, Failed | Warned) else None):
@@ -196,23 +222,3 @@ def _run_scripts(
         runner.wait()  # the others may yet be unblocked from the prompt, or by a client
     else:
         runner.wait_for_all()
-
-
-@contextmanager
-def _canceling_on_interrupt(shell: Shell) -> Iterator[None]:
-    """The first Ctrl-C cancels the statement and says where it was. A second does not wait."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def interrupt(*_: object) -> None:
-        if shell.runner.must_stop or not (shell.inputs or shell.runner.is_busy):
-            raise KeyboardInterrupt
-        shell.runner.note_error()
-        shell.runner.interrupt()
-
-    usual = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)

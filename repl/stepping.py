@@ -1,186 +1,209 @@
-"""--step: runs a file one statement or command at a time, showing each with its comment first.
+"""Runs a file one statement or command at a time, showing each with its comment first.
 
 The shell reads the file as it reads any script, and calls the stepper before it acts. So variables,
-branches and sessions work as usual, and a pause is just the prompt, opened in the middle.
+branches and sessions work as usual, and a pause is just the prompt, opened in the middle. A batch's
+statements become its session's sequels, so those after one that blocks are taken when it goes on.
 """
 
-import argparse
-import re
-import shutil
-import sys
-import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from dialogsql.engine.errors import Aborts
-from dialogsql.grammar import editing, nodes
+from dialogsql.grammar import nodes
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter.output import Skipped
-from dialogsql.repl import lessons
-from dialogsql.repl.display.printer import Printer
-from dialogsql.repl.script.files import read_script
-from dialogsql.repl.script.statements import Runnable
-from dialogsql.repl.shell import Shell
-from dialogsql.repl.signals import ShellError, StopInput
-from dialogsql.repl.trace.listing import Listing
+from dialogsql.interpreter.batches import Text
+from dialogsql.interpreter.connection import Connection
+from dialogsql.interpreter.runtime.output import Skipped
+from dialogsql.repl.listing import Listing
+from dialogsql.repl.step_plan import Step, foreseen_steps, steps_of
+from dialogsql.script.errors import ShellError, StopInput
+from dialogsql.script.runner import FIRST_SESSION
+from dialogsql.script.sequels import Sequel
+from dialogsql.script.shell import Shell
 
-_OPENING = "Enter runs the step shown. Anything else that you type runs too, and \\q quits."
-_CLOSING = "That was the last step. All is as it was left, and \\q quits."
-# From a statement's last line: only comments and GO stand before a command that does not wait.
-_SWITCH_OF_SESSION = re.compile(
-    r".*?(?:\n(?:\s|--.*|(?s:/\*.*?\*/)|go\b.*)*+)?\\(?:session|cancel)\b", re.I
-)
-_TAKE_NO_LOCK = (nodes.Declare, nodes.Print, nodes.BeginTransaction, nodes.Commit, nodes.Rollback)
+# Takes entries until an empty one, or until its argument says that there is no more to take.
+Pause = Callable[[Callable[[], bool]], None]
+
+_CANCELED = "57014"
 
 
-def list_lessons(printer: Printer) -> None:
-    found = lessons.all_lessons()
-    longest = max(len(lesson.name) for lesson in found)
-    columns = shutil.get_terminal_size().columns if printer.console.out.is_terminal else sys.maxsize
-    for lesson in found:
-        label = f"{lesson.number:>2}  {lesson.name:<{longest}}  "
-        title = textwrap.wrap(lesson.title, max(columns - len(label), len(label)))
-        printer.say(label + f"\n{' ' * len(label)}".join(title))
-    printer.say("\nTake one with: dialogsql --lesson NAME (or its number)")
+class Rewind(Exception):
+    """Nothing can be undone, so the way back is to start again and take fewer steps."""
+
+    def __init__(self, steps_taken: int) -> None:
+        self.steps_taken = steps_taken
 
 
-def settle_arguments(arguments: argparse.Namespace) -> None:
-    if arguments.lesson is not None:
-        if arguments.step is not None:
-            raise ShellError("--lesson and --step cannot be used together")
-        arguments.step = str(lessons.find_lesson(arguments.lesson).path)
-    if arguments.check:
-        raise ShellError("--check cannot be used with --step or --lesson")
-    if arguments.seed is None and arguments.clock != "real":
-        arguments.seed = 1  # stops the clock, so that no timer fires while the presenter talks
-
-
-def present(shell: Shell, arguments: argparse.Namespace, has_terminal: bool) -> None:
-    path = arguments.step
-    text = read_script(path, None if arguments.lesson else shell.encoding)
-    if not has_terminal:
-        with suppress(StopInput):
-            Stepper(shell, text, path, pause=None).go_through()
-            shell.runner.wait_for_all()
-        return
-
-    from dialogsql.repl.prompt.loop import Prompt
-
-    def opening() -> None:
-        shell.printer.say(_OPENING)
-        with suppress(StopInput):
-            Stepper(shell, text, path, prompt.pause).go_through()
-        shell.printer.say(f"\n{_CLOSING}")
-        if arguments.clock != "skip":
-            shell.runner.server.engine.clock.thaw()
-
-    prompt = Prompt(shell, skips_time=arguments.clock != "real")
-    prompt.run(opening)
+def step_heading(number: int, total: int, session: str) -> str:
+    whose = "" if session == FIRST_SESSION else f", in {session}"
+    return f"step {number} of {total}{whose}"
 
 
 class Stepper:
     def __init__(
-        self, shell: Shell, text: str, path: str, pause: Callable[[], None] | None
+        self, shell: Shell, text: str, path: str, pause: Pause | None, unseen_steps: int = 0
     ) -> None:
         self._shell = shell
         self._text = text
         self._path = path
         self._pause = pause
+        self._unseen_steps = unseen_steps
         self._listing = Listing(text, shell.printer.console)
         self._depth = len(shell.inputs) + 1  # what is typed or included lies deeper
+        self._foreseen = foreseen_steps(text, shell.runner)
+        self._taken = 0
+        self._waiting = 0  # steps that have been read, and not yet taken
+        self._rewind: Rewind | None = None
+        self._is_paused = False
+        self._unfinished: dict[Connection, deque[tuple[Step, range]]] = {}
+        self._waits_told: dict[Connection, str] = {}
 
     def go_through(self) -> None:
-        self._shell.stepper = self
+        shell = self._shell
+        shell.stepper = self
         try:
-            self._shell.run_text(self._text, self._path)
-        finally:
-            self._shell.stepper = None
-        self._wait()
+            shell.run_text(self._text, self._path)
+            self._wait(shell.runner.current)
+            for session in [each for each, steps in self._unfinished.items() if steps]:
+                self._wait(session)
+        except StopInput:
+            for session in self._unfinished:
+                self._skip_rest(session)
+            raise
         self._listing.show_rest()
 
-    def run(self, text: Runnable, times: int = 1) -> bool:
+    def stay_at_the_end(self) -> None:
+        """Take entries until someone quits or goes back."""
+        while True:
+            self._take_entries()
+
+    # What the shell calls.
+
+    @property
+    def says_who_waits(self) -> bool:
+        """Before each pause, so that nobody has to take another step to find out."""
+        return self._pause is not None
+
+    def run(self, text: Text, times: int = 1) -> bool:
         """Run the text in steps. False means that the shell must run it itself."""
-        if not text or len(self._shell.inputs) != self._depth:
+        if not text or not self._is_in_the_file:
             return False
+        runner = self._shell.runner
         if isinstance(text, Source) or times != 1:
-            self._wait()
-            self._stop_at(self._shell.input.splitter.line_number)
+            self.before_command(waits=True)()
             return False
-        if self._listing.has_shown(text[-1].span.last_line):
-            return False  # as part of a command's step, such as \gset
-        done = 0
-        may_be_left = self._listing.matches_from(text[-1].span.last_line, _SWITCH_OF_SESSION)
-        for statements in _steps_of(text):
-            self._wait()
-            # What follows a blocked statement must be with it when the file moves on without it.
-            step = text[done:] if may_be_left and self._may_block(statements) else statements
-            self._stop_at(step[-1].span.last_line)
-            done += len(step)
-            is_last = done == len(text)
-            try:
-                self._run_step(step, is_last=is_last)
-            except StopInput:
-                self._skip(text[done:])
-                raise
-            if is_last or self._has_ended_batch():
-                self._skip(text[done:])
-                break
+        if self._listing.is_claimed(text[-1].span.last_line):
+            return False  # it shares the line of an earlier step, or is that of a \gset
+        if not self._shell.is_mid_batch:
+            self._wait(runner.current)
+        session, claim = runner.current, self._listing.claim_through
+        steps = [(each, claim(each[-1].span.last_line)) for each in steps_of(text)]
+        self._unfinished.setdefault(session, deque()).extend(steps)
+        self._waiting += len(steps)
+        for index, (step, _) in enumerate(steps):
+            runner.sequels.add(session, Sequel(partial(self._take, session, step, index == 0)))
+        with self._surviving_interruption():
+            runner.settle()
         return True
 
-    def before_command(self, *, waits: bool) -> None:
-        if len(self._shell.inputs) == self._depth:
-            if waits:
-                self._wait()
-            self._stop_at(self._shell.input.splitter.line_number)
+    def before_command(self, *, waits: bool) -> Callable[[], None]:
+        line = self._shell.input.splitter.line_number
+        if not self._is_in_the_file:
+            return lambda: None
+        if waits:
+            self._wait(self._shell.runner.current)
+        if self._listing.is_claimed(line):
+            return lambda: None
+        self._waiting += 1
+        return partial(self._stop_at, self._listing.claim_through(line), FIRST_SESSION)
 
-    def _stop_at(self, line: int) -> None:
-        if self._listing.has_shown(line):
+    def go_back(self, steps: int) -> None:
+        if not self._taken:
+            raise ShellError("this is the first step")
+        self._rewind = Rewind(max(0, self._taken - steps))
+
+    # Taking steps.
+
+    @property
+    def _is_in_the_file(self) -> bool:
+        return len(self._shell.inputs) == self._depth and not self._is_paused
+
+    def _take(self, session: Connection, step: Step, opens_text: bool) -> None:
+        runner, unfinished = self._shell.runner, self._unfinished[session]
+        error = runner.batch_enders.pop(session, None)
+        if error is not None and error.sqlstate != _CANCELED and not opens_text:
+            self._skip_rest(session)  # a cancel ends only its step
+        if not unfinished or unfinished[0][0] is not step:
             return
-        self._listing.show_through(line)
-        if self._pause is None:
-            return
-        runner = self._shell.runner
-        session, last_query = runner.current, self._shell.last_query
+        self._stop_at(unfinished.popleft()[1], session.name)
+        runner.batch_enders.pop(session, None)
+        if session.is_open:
+            goes_on = bool(unfinished) and _source_of(unfinished[0][0]) is _source_of(step)
+            with self._surviving_interruption():
+                runner.start(session, step, is_whole=not goes_on)
+
+    def _skip_rest(self, session: Connection) -> None:
+        steps = self._unfinished[session]
+        source = _source_of(steps[0][0]) if steps else None
+        skipped: list[nodes.Statement] = []
+        while steps and _source_of(steps[0][0]) is source:
+            skipped += steps.popleft()[0]
+            self._waiting -= 1
+        if skipped:
+            label = None if session is self._shell.runner.current else session.name
+            lines = skipped[0].span.line, skipped[-1].span.last_line
+            self._shell.printer.show(label, Skipped(self._path, *lines))
+
+    def _stop_at(self, lines: range, session_name: str) -> None:
+        shell = self._shell
+        unread = len(self._foreseen) - bisect_right(self._foreseen, self._listing.claimed)
+        total = self._taken + self._waiting + unread
+        if self._taken >= self._unseen_steps:
+            shell.printer.console.is_muted = False
+            if self.says_who_waits:
+                self._say_who_waits()
+            self._listing.show(lines, step_heading(self._taken + 1, total, session_name))
+            if self._pause is not None:
+                self._pause_between_steps()
+        self._taken += 1
+        self._waiting -= 1
+
+    def _say_who_waits(self) -> None:
+        waits = {each: f"{each.wait}" for each in self._unfinished if each.wait is not None}
+        for session, wait in waits.items():
+            if self._waits_told.get(session) != wait:
+                self._shell.printer.remark(f"NOTICE:  waiting for {wait}\n", session.name)
+        self._waits_told = waits
+
+    def _pause_between_steps(self) -> None:
+        shell, runner = self._shell, self._shell.runner
+        session, usual = runner.current, (shell.last_query, shell.is_mid_batch)
         # A step may be meant to stay blocked, and must not hold up the prompt.
         runner.left_running.add(task := session.task)
-        self._pause()
+        shell.is_mid_batch = False
+        with runner.sequels.suspended():
+            self._take_entries()
         runner.left_running.discard(task)
-        self._shell.runner.must_stop = False
-        self._shell.last_query = last_query
+        shell.runner.must_stop = False
+        shell.last_query, shell.is_mid_batch = usual
         if session.is_open and runner.current is not session:
             runner.switch(session.name)
-            self._shell.printer.reply(f"The file goes on in {session.client}.")
+            shell.printer.reply(f"The file goes on in {session.client}.")
 
-    def _run_step(self, step: Sequence[nodes.Statement], *, is_last: bool) -> None:
-        with self._surviving_interruption():
-            self._shell.runner.run(step)
-            if not is_last:  # the last may stay blocked, as in any script
-                self._shell.runner.wait()
+    def _take_entries(self) -> None:
+        assert self._pause is not None
+        self._is_paused = True
+        self._pause(lambda: self._rewind is not None)
+        self._is_paused = False
+        if self._rewind is not None:
+            raise self._rewind
 
-    def _skip(self, statements: Sequence[nodes.Statement]) -> None:
-        if statements:
-            first, last = statements[0].span.line, statements[-1].span.last_line
-            self._shell.printer.show(None, Skipped(self._path, first, last))
-            self._listing.skip_through(last)
-
-    def _wait(self) -> None:
-        with self._surviving_interruption():
-            self._shell.runner.wait()
-
-    def _may_block(self, statements: Sequence[nodes.Statement]) -> bool:
-        if any(_has_keyword(each, "WAITFOR", "EXEC", "EXECUTE") for each in statements):
-            return True
-        runner = self._shell.runner
-        others = [each for each in runner.server.sessions.values() if each is not runner.current]
-        are_locks_held = any(each.transaction.locks or each.lasting_locks.locks for each in others)
-        return are_locks_held and not all(isinstance(each, _TAKE_NO_LOCK) for each in statements)
-
-    def _has_ended_batch(self) -> bool:
-        session = self._shell.runner.current
-        error = session.reported
-        is_fatal = error is not None and error.aborts is not Aborts.STATEMENT
-        was_canceled = error is not None and error.sqlstate == "57014"
-        return is_fatal and not was_canceled and not session.control.is_postgres
+    def _wait(self, session: Connection) -> None:
+        while self._shell.runner.is_held_up(session):
+            with self._surviving_interruption():
+                self._shell.runner.wait(session)
 
     @contextmanager
     def _surviving_interruption(self) -> Iterator[None]:
@@ -193,20 +216,5 @@ class Stepper:
             self._shell.runner.must_stop = False
 
 
-def _steps_of(statements: Sequence[nodes.Statement]) -> list[Sequence[nodes.Statement]]:
-    """One statement each, but for those that a jump or a shared line ties together."""
-    steps: list[list[nodes.Statement]] = []
-    may_jump = False
-    for statement in statements:
-        if steps and (may_jump or steps[-1][-1].span.last_line == statement.span.line):
-            steps[-1].append(statement)
-        else:
-            steps.append([statement])
-        may_jump |= isinstance(statement, nodes.Label) or _has_keyword(statement, "GOTO", "RETURN")
-    return list(steps)
-
-
-def _has_keyword(statement: nodes.Statement, *keywords: str) -> bool:
-    text = statement.span.text
-    words = (text[each.start : each.end] for each in editing.tokens(text) if each.kind == "keyword")
-    return any(word.upper() in keywords for word in words)
+def _source_of(step: Step) -> Source:
+    return step[0].span.source

@@ -1,7 +1,7 @@
-"""Each golden/**/NAME.sql must print NAME.out, and NAME.err on standard error if there is one.
+"""Each golden/**/NAME.sql must print exactly NAME.out, and NAME.err on standard error.
 
-The flags are -qAt unless the first line is `-- flags: ...`. Expected output may say `PID N` for
-any PID.
+The last line of NAME.err gives the exit status, unless that is 0. So a script with no NAME.err
+must succeed and print nothing there. The flags are -qAt unless the first line is `-- flags: ...`.
 """
 
 import re
@@ -15,12 +15,9 @@ GOLDEN = Path(__file__).parent / "golden"
 SCRIPTS = sorted(GOLDEN.rglob("*.sql"))
 
 
-def assert_matches(actual, expected_file):
-    expected = expected_file.read_text("utf-8")
-    if "PID N" in expected:
-        actual = re.sub(r"PID \d+", "PID N", actual)
-        expected = re.sub(r"PID \d+", "PID N", expected)
-    assert actual == expected
+def recorded(script, suffix):
+    file = script.with_suffix(suffix)
+    return file.read_text("utf-8") if file.exists() else ""
 
 
 @pytest.mark.parametrize(
@@ -32,9 +29,11 @@ def test_golden(script):
 
     outcome = run_cli("--seed", "1", *flags, "-f", script.name, folder=script.parent)
 
-    print(outcome.stderr)  # pytest shows this if the test fails
-    assert "internal error" not in outcome.stderr
-    assert_matches(outcome.stdout, script.with_suffix(".out"))
-    if script.with_suffix(".err").exists():
-        assert_matches(outcome.stderr, script.with_suffix(".err"))
-    assert outcome.status in (0, 3)
+    status = f"[exit status {outcome.status}]\n" if outcome.status != 0 else ""
+    assert outcome.stderr + status == recorded(script, ".err")
+    assert outcome.stdout == recorded(script, ".out")
+
+
+def test_every_recording_has_its_script():
+    recordings = [*GOLDEN.rglob("*.out"), *GOLDEN.rglob("*.err")]
+    assert {each.with_suffix(".sql") for each in recordings} == set(SCRIPTS)

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
-from dialogsql.api.batch import Outcome
 from dialogsql.api.errors import ProgrammingError
-from dialogsql.api.link import Link
+from dialogsql.api.hosted_session import HostedSession
+from dialogsql.api.outcome import Outcome
 from dialogsql.api.type_objects import Column, described
-from dialogsql.api.values import Row, bound, python_rows
-from dialogsql.interpreter.output import ResultSet
+from dialogsql.api.values import Record, bound, python_rows
+from dialogsql.interpreter.runtime.output import ResultSet
 
 if TYPE_CHECKING:
     from dialogsql.api.connection import Connection
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 class Cursor:
     """Runs batches and holds their result sets. `Connection.cursor` makes one."""
 
-    def __init__(self, connection: Connection, link: Link, outcome: Outcome | None = None) -> None:
+    def __init__(
+        self, connection: Connection, hosted: HostedSession, outcome: Outcome | None = None
+    ) -> None:
         self._connection = connection
-        self._link = link
+        self._hosted = hosted
         self._is_closed = False
-        self._rows: Iterator[Row] | None = None  # converted when they are first asked for
+        self._rows: Iterator[Record] | None = None  # converted when they are first asked for
         self.arraysize = 1
         self._hold(outcome or Outcome())
 
@@ -50,7 +52,7 @@ class Cursor:
     @property
     def lastrowid(self) -> int | None:
         """SCOPE_IDENTITY() at the end of the last batch."""
-        return self._identity
+        return None if self._identity is None else int(self._identity)
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> Self:
         """Run one batch to its end, with a value for each `?`, and raise its first error."""
@@ -74,16 +76,16 @@ class Cursor:
             self._hold(total)
         return self
 
-    def fetchone(self) -> Row | None:
+    def fetchone(self) -> Record | None:
         return next(self._unread(), None)
 
-    def fetchmany(self, size: int | None = None) -> list[Row]:
+    def fetchmany(self, size: int | None = None) -> list[Record]:
         size = self.arraysize if size is None else size
         if size < 0:
             raise ValueError(f"cannot fetch {size} rows")
         return list(islice(self._unread(), size))
 
-    def fetchall(self) -> list[Row]:
+    def fetchall(self) -> list[Record]:
         return list(self._unread())
 
     def nextset(self) -> bool | None:
@@ -110,7 +112,7 @@ class Cursor:
     def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> Row:
+    def __next__(self) -> Record:
         return next(self._unread())
 
     def __enter__(self) -> Self:
@@ -121,8 +123,8 @@ class Cursor:
         self.close()
 
     def _run(self, sql: str, parameters: Sequence[object]) -> Outcome:
-        link, values = self._link, bound(parameters)
-        return link.host.call(lambda: link.execute(sql, values))
+        hosted, values = self._hosted, bound(parameters, self._hosted.session.dialect)
+        return hosted.host.call(lambda: hosted.execute(sql, values))
 
     def _hold(self, outcome: Outcome) -> None:
         self._results: deque[ResultSet] = deque(outcome.results)
@@ -130,7 +132,7 @@ class Cursor:
         self._row_count = outcome.row_count
         self._identity = outcome.identity
 
-    def _unread(self) -> Iterator[Row]:
+    def _unread(self) -> Iterator[Record]:
         self._check_open()
         if not self._results:
             raise ProgrammingError("there is nothing to fetch: the last batch gave no result set")
@@ -139,6 +141,6 @@ class Cursor:
         return self._rows
 
     def _check_open(self) -> None:
-        self._link.check_open()
+        self._hosted.check_open()
         if self._is_closed:
             raise ProgrammingError("the cursor is closed")

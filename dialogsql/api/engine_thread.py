@@ -5,16 +5,21 @@ their work to this thread and wait. Each call is a greenlet too, which pauses be
 scheduler's rounds, so that one thread's blocked statement does not hold up the others' calls.
 """
 
+from __future__ import annotations
+
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from greenlet import greenlet
 
 from dialogsql.api.errors import InterfaceError
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 T = TypeVar("T")
 
@@ -53,6 +58,9 @@ class EngineThread:
     def __init__(self) -> None:
         self._inbox: SimpleQueue[_Call] = SimpleQueue()
         self._calls: dict[greenlet, _Call] = {}
+        self._event_loop: AbstractEventLoop | None = None  # once an instance serves clients
+        self._is_in_event_loop = False
+        self.after_calls: list[Callable[[], None]] = []
         self.thread = threading.Thread(target=self._serve, name="dialogsql", daemon=True)
         self.thread.start()
 
@@ -68,7 +76,7 @@ class EngineThread:
         if not self.is_reachable:
             raise InterfaceError("an instance cannot be used from a forked process or a finalizer")
         call = _Call(work)
-        self._inbox.put(call)
+        self._put(call)
         try:
             call.wait()
         except BaseException:
@@ -85,7 +93,12 @@ class EngineThread:
 
     def post(self, work: Callable[[], object]) -> None:
         """Run the work ahead of later calls, without waiting. A finalizer may call this."""
-        self._inbox.put(_Call(work))
+        self._put(_Call(work))
+
+    def _put(self, call: _Call) -> None:
+        self._inbox.put(call)
+        if self._event_loop is not None:
+            self._event_loop.call_soon_threadsafe(self._leave_event_loop)
 
     # Called on this thread.
 
@@ -93,17 +106,43 @@ class EngineThread:
         """Let the other calls have a turn. An idle call can do nothing until they act."""
         self._loop.switch(is_idle)
 
+    def share_with(self, new_loop: Callable[[], AbstractEventLoop]) -> AbstractEventLoop:
+        """The one event loop that this thread runs between its calls, from now on."""
+        self._event_loop = self._event_loop or new_loop()
+        return self._event_loop
+
+    def _run_event_loop(self, loop: AbstractEventLoop, seconds: float | None) -> None:
+        """For that long, or until a call comes."""
+        timer = None if seconds is None else loop.call_later(seconds, self._leave_event_loop)
+        self._is_in_event_loop = True
+        try:
+            loop.run_forever()
+        finally:
+            self._is_in_event_loop = False
+            if timer is not None:
+                timer.cancel()
+
+    def _leave_event_loop(self) -> None:
+        if self._event_loop is not None and self._is_in_event_loop:
+            self._event_loop.stop()
+
     def _serve(self) -> None:
         self._loop = greenlet.getcurrent()
         are_all_idle = True
         while True:
-            if are_all_idle:
+            nap = _NAP_SECONDS if self._calls else None
+            if self._event_loop is not None:
+                has_work = not are_all_idle or not self._inbox.empty()
+                self._run_event_loop(self._event_loop, 0 if has_work else nap)
+            elif are_all_idle:
                 with suppress(Empty):
-                    self._admit(self._inbox.get(timeout=_NAP_SECONDS if self._calls else None))
+                    self._admit(self._inbox.get(timeout=nap))
             while not self._inbox.empty():
                 self._admit(self._inbox.get())
             idle = [self._give_turn(each) for each in list(self._calls)]
             are_all_idle = all(idle)
+            for follow_up in self.after_calls:
+                follow_up()
 
     def _admit(self, call: _Call) -> None:
         self._calls[greenlet(call.perform)] = call
@@ -127,7 +166,7 @@ _starting = threading.Lock()
 
 
 def engine_thread() -> EngineThread:
-    """One serves the whole process, since a running task changes Python's recursion limit."""
+    """One serves the whole process, so an instance costs no thread."""
     global _shared
     with _starting:
         if _shared is None or not _shared.thread.is_alive():

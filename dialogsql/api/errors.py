@@ -1,7 +1,7 @@
 """PEP 249's exceptions. An SQL error's class follows from the class of its SQLSTATE."""
 
 from dialogsql.engine.errors import SqlError
-from dialogsql.repl.display.messages import error_text
+from dialogsql.script.display.messages import error_text
 
 
 class Warning(Exception):

@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING, Self
 from dialogsql.api.connection import Connection
 from dialogsql.api.durations import microseconds
 from dialogsql.api.errors import DatabaseError
+from dialogsql.api.hints import Hint
 from dialogsql.api.host import Host
-from dialogsql.api.link import Link
+from dialogsql.api.hosted_session import HostedSession
+from dialogsql.api.servers import Servers
 from dialogsql.engine.instance import Config
+from dialogsql.interpreter.connection import DIALECT_NAMES
 
 if TYPE_CHECKING:
-    from dialogsql.repl.shell import Shell
+    from dialogsql.script.shell import Shell
 
 
 class Instance:
@@ -25,16 +28,23 @@ class Instance:
 
     `seed` fixes GUIDs and the clock. `strict` holds the messages that SQL Server would hold.
     `patience` is how many real seconds a blocked call waits to hear from other threads.
+    `dialect` is "auto", "tsql" or "postgres": how its connections and scripts read SQL.
     """
 
     def __init__(
-        self, *, seed: int | None = None, strict: bool = False, patience: float = 5.0
+        self,
+        *,
+        seed: int | None = None,
+        strict: bool = False,
+        patience: float = 5.0,
+        dialect: str = "auto",
     ) -> None:
         if not isinstance(seed, int | None):
             raise TypeError(f"seed must be an int or None, not {type(seed).__name__}")
         if not isinstance(patience, int | float) or not patience >= 0:
             raise ValueError(f"patience must be 0 or more seconds, not {patience!r}")
-        self._host = host = Host(Config(seed=seed, strict=strict), patience)
+        _check_dialect(dialect)
+        self._host = host = Host(Config(seed=seed, strict=strict, dialect=dialect), patience)
         self._numbers = count(1)
         weakref.finalize(self, host.engine_thread.post, host.close).atexit = False
 
@@ -48,9 +58,30 @@ class Instance:
         """All errors that activated procedures have left uncaught so far."""
         return list(self._host.activation_errors)
 
-    def connect(self, database: str = "master", *, autocommit: bool = False) -> Connection:
+    @property
+    def hints(self) -> list[Hint]:
+        """The likely mistakes that have been seen so far, each once."""
+        return list(self._host.hints.given)
+
+    def why(self, name: str | None = None) -> str:
+        """What is stuck now: anywhere, or in the named queue, service, dialog or channel."""
+        host = self._host
+
+        def explain() -> str:
+            host.check_open()
+            return host.hints.why(name)
+
+        return host.call(explain)
+
+    def connect(
+        self, database: str = "master", *, autocommit: bool = False, dialect: str | None = None
+    ) -> Connection:
+        """With no `dialect`, the connection has the instance's."""
+        if dialect is not None:
+            _check_dialect(dialect)
         host, name = self._host, f"connection {next(self._numbers)}"
-        return Connection(self, host.call(lambda: Link(host, name, database, autocommit)))
+        hosted = host.call(lambda: HostedSession(host, name, database, autocommit, dialect))
+        return Connection(self, hosted)
 
     def run_file(
         self,
@@ -82,6 +113,17 @@ class Instance:
             lambda shell: shell.run_text(text), database, variables, stop_on_error, None
         )
 
+    def serve(self, *, port: int = 0, tds_port: int = 0) -> Servers:
+        """Let PostgreSQL's and SQL Server's clients in, on loopback, until the instance closes.
+
+        A port of 0 is a free one. From now on the clock runs in real time.
+        """
+        for number in (port, tds_port):
+            if not isinstance(number, int) or not 0 <= number <= 65535:
+                raise ValueError(f"a port must be from 0 to 65535, not {number!r}")
+        host = self._host
+        return host.call(lambda: host.serve(port, tds_port))
+
     def advance(self, duration: float | timedelta) -> None:
         """Move the clock forward at once, stopping at each deadline to run what it wakes."""
         host, length = self._host, microseconds(duration)
@@ -91,7 +133,7 @@ class Instance:
             time_left = datetime(9999, 1, 1) - host.server.engine.clock.utc_now()
             if timedelta(microseconds=length) >= time_left:
                 raise OverflowError("the clock cannot reach the year 9999")
-            host.pace().advance(length)
+            host.new_driver().advance(length)
 
         host.call(advance)
 
@@ -127,7 +169,16 @@ class Instance:
 
 
 def connect(
-    database: str = "master", *, autocommit: bool = False, seed: int | None = None
+    database: str = "master",
+    *,
+    autocommit: bool = False,
+    seed: int | None = None,
+    dialect: str = "auto",
 ) -> Connection:
     """A connection to a new instance, which is its `instance` attribute."""
-    return Instance(seed=seed).connect(database, autocommit=autocommit)
+    return Instance(seed=seed, dialect=dialect).connect(database, autocommit=autocommit)
+
+
+def _check_dialect(name: str) -> None:
+    if name not in DIALECT_NAMES:
+        raise ValueError(f"dialect must be one of {', '.join(DIALECT_NAMES)}, not {name!r}")

@@ -7,16 +7,15 @@ from contextlib import suppress
 from dialogsql.api.errors import DatabaseError, OperationalError, ProgrammingError, translated
 from dialogsql.api.host import Host
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.instance import Config
-from dialogsql.interpreter.output import Failed, Output
-from dialogsql.repl.display import messages
-from dialogsql.repl.display.console import Console
-from dialogsql.repl.display.options import PrintOptions
-from dialogsql.repl.display.printer import Printer
-from dialogsql.repl.runner import Runner
-from dialogsql.repl.script.variables import Variables
-from dialogsql.repl.shell import Shell
-from dialogsql.repl.signals import Quit, ShellError, StopInput
+from dialogsql.interpreter.runtime.output import Failed, Output
+from dialogsql.script.display import messages
+from dialogsql.script.display.console import Console
+from dialogsql.script.display.options import PrintOptions
+from dialogsql.script.display.printer import Printer
+from dialogsql.script.errors import Quit, ShellError, StopInput
+from dialogsql.script.runner import Runner
+from dialogsql.script.shell import Shell
+from dialogsql.script.variables import Variables
 
 _NOTED_LINES = 20
 
@@ -64,17 +63,15 @@ class _HostedShell(Shell):
         self._transcript.suspect(failure)
         super().report(error, line)
 
-    def reset(self, config: Config) -> None:
+    def _fresh_runner(self) -> Runner:
         """The fresh server must be the instance's, or the rest of the script would be lost."""
         self._host.reset()
-        self.runner = _runner(self._host, self.printer, "master")
-        for observer in self.on_reset:
-            observer(self.runner.server)
+        return _runner(self._host, self.printer, "master")
 
     def close(self) -> None:
         self.printer.console.redirect(None)
         for session in self.runner.sessions.values():
-            self.runner.server.disconnect(session)
+            session.close()
 
 
 def run_script(
@@ -100,7 +97,7 @@ def run_script(
         raise transcript.failure() from None
     finally:
         shell.close()
-    host.pace().settle()
+    host.new_driver().settle()
     return transcript.text.getvalue()
 
 
@@ -110,7 +107,7 @@ def _runner(host: Host, printer: Printer, database: str) -> Runner:
         runner = Runner(host.server, printer, database)
     except SqlError as cause:
         raise translated(cause, OperationalError) from None
-    runner.pace = host.pace()
+    runner.driver = host.new_driver()
     return runner
 
 

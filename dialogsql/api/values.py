@@ -13,15 +13,19 @@ from uuid import UUID
 
 from dialogsql.api.errors import DataError, ProgrammingError
 from dialogsql.engine.errors import SqlError
-from dialogsql.interpreter.output import ResultSet
+from dialogsql.interpreter.connection import Parameter
+from dialogsql.interpreter.runtime.output import ResultSet
+from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.inference import type_of
+from dialogsql.interpreter.values.seventh_digit import (
+    to_microseconds,
+)
 from dialogsql.interpreter.values.types import BIT, GUID, INTERVAL, Family, SqlType, Value
 
-Parameter = tuple[SqlType, Value]
-Row = tuple[Any, ...]
+Record = tuple[Any, ...]
 
 
-def bound(values: Sequence[object]) -> list[Parameter]:
+def bound(values: Sequence[object], dialect: str = "auto") -> list[Parameter]:
     if isinstance(values, str | bytes | bytearray | Mapping | Set) or not isinstance(
         values, Iterable
     ):
@@ -32,12 +36,23 @@ def bound(values: Sequence[object]) -> list[Parameter]:
     parameters = []
     for number, value in enumerate(values, 1):
         try:
+            if isinstance(value, list) and dialect == "postgres":
+                value = "{" + ",".join(map(_as_element, value)) + "}"
             parameters.append(_parameter(value))
         except (SqlError, ValueError, OverflowError) as cause:
             raise DataError(f"parameter {number}: {cause}") from None
         except TypeError as cause:
             raise ProgrammingError(f"parameter {number}: {cause}") from None
     return parameters
+
+
+def _as_element(value: object) -> str:
+    """An array goes as its text, and so takes the type of whatever it meets."""
+    sql_type, plain = _parameter(value)
+    if plain is None:
+        return "NULL"
+    text = f"\\x{plain.hex()}" if isinstance(plain, bytes) else displayer(sql_type)(plain)
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _parameter(value: object) -> Parameter:
@@ -92,7 +107,7 @@ def _with_fixed_offset(moment: datetime) -> datetime:
     return datetime.combine(moment.date(), moment.time(), timezone(offset))
 
 
-def python_rows(result: ResultSet) -> list[Row]:
+def python_rows(result: ResultSet) -> list[Record]:
     types = [column.type for column in result.columns]
     if not any(map(_reader, types)):
         return list(map(tuple, result.rows))
@@ -101,6 +116,9 @@ def python_rows(result: ResultSet) -> list[Row]:
 
 def _reader(sql_type: SqlType) -> Callable[[Value], object] | None:
     """How to read the values of a type other than NULL, unless they are Python's already."""
+    if sql_type.element is not None:
+        read = _reader(sql_type.element)
+        return lambda items: [each if each is None or not read else read(each) for each in items]
     match sql_type.family:
         case Family.BIT:
             return bool
@@ -108,12 +126,14 @@ def _reader(sql_type: SqlType) -> Callable[[Value], object] | None:
             return UUID
         case Family.XML:
             return str
+        case Family.TIME | Family.DATETIME | Family.ZONED if sql_type.scale == 7:
+            return to_microseconds
         case Family.RECORD:
             return _row_reader([field_type for _, field_type in sql_type.fields])
     return None
 
 
-def _row_reader(types: Sequence[SqlType]) -> Callable[[Sequence[Value]], Row]:
+def _row_reader(types: Sequence[SqlType]) -> Callable[[Sequence[Value]], Record]:
     readers = [_reader(each) for each in types]
     return lambda row: tuple(
         value if read is None or value is None else read(value)

@@ -1,16 +1,20 @@
 """Service Broker: ordered, transactional, exactly-once messages between services.
 
-A message's life, and where to read each step:
+Read the modules in this order, in which they import each other:
 
-1. `dialogs`    BEGIN DIALOG makes the initiator's endpoint. SEND checks the contract and notes the
-                message in the transaction. Nothing has left yet.
-2. `delivery`   At commit the message is routed and validated. It reaches the far endpoint's inbox,
-                or is held with a reason, or is refused with an Error message.
-3. `ready`      The queue's index learns that the endpoint has something; waiting readers wake.
-4. `receiving`  RECEIVE locks one conversation group and takes its messages. A rollback puts them
-                back.
-5. `ending`     END CONVERSATION tells the far side, which must end too.
+1. What exists: `contracts`, `messages`, `objects` (services), `endpoints`, `queues`, `directory`.
+   `ready` indexes a queue for RECEIVE, and `queue_messages` for SELECT.
+2. What happens to a committed message: `routing` finds its target, `validation` checks it, and
+   `delivery` either queues it (`lifecycle`) or holds it (`transmission`).
+3. What statements do: `dialogs` (BEGIN DIALOG, SEND), `receiving`, `ending` and `timers`.
+4. What the server does by itself: `poison`, `event_notifications` and `activation`.
+5. DDL: `definitions` and `administration`. `broker` joins all the parts.
 
-Statements record intents, and commit applies them to whatever is there by then. Arrivals take no
-lock, so an endpoint is never restored from a copy: that would lose what arrived meanwhile.
+A statement only records what it means to do, and the commit applies that to whatever is there by
+then. Messages arrive without taking a lock, so a rollback never restores an endpoint from a copy:
+that would lose the messages that arrived meanwhile.
 """
+
+from dialogsql.engine.deferred import defer
+
+defer(__name__, "broker", "chosen_activation", "query_notifications")

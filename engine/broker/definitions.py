@@ -4,24 +4,21 @@ Nothing is dropped while something refers to it. DDL locks each name that it ref
 holds between transactions too.
 """
 
-from __future__ import annotations
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Protocol, TypeVar
-
+from dialogsql.engine.broker.contracts import Contract, MessageType, Usage, Validation
+from dialogsql.engine.broker.directory import criteria_of
 from dialogsql.engine.broker.errors import INVALID_ARGUMENT, UNDEFINED
-from dialogsql.engine.broker.objects import Contract, MessageType, Priority, Usage, Validation
+from dialogsql.engine.broker.objects import Priority, Service
 from dialogsql.engine.broker.schema_collections import SchemaCollection
 from dialogsql.engine.broker.system_names import MANUAL_SPELLING_WARNING, other_spelling
 from dialogsql.engine.catalog import FIRST_USER_ID, Namespace
 from dialogsql.engine.databases import Database
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.events import Cautioned
+from dialogsql.engine.observers import Cautioned, Events
 from dialogsql.engine.suggestions import did_you_mean
 from dialogsql.engine.transactions import Transaction
-
-if TYPE_CHECKING:
-    from dialogsql.engine.instance import Engine
 
 
 class Named(Protocol):
@@ -45,22 +42,41 @@ def refuse_if_used(kind: str, name: str, user_kind: str, users: Iterable[str]) -
         )
 
 
+def used_by_service(service: Service) -> Iterator[Hashable]:
+    """What the service refers to, with and without an uncommitted ALTER."""
+    for settings in (service.settings.committed, service.settings.pending):
+        yield "queue", settings.queue.object_id
+        yield from (("contract", contract.id) for contract in settings.contracts)
+
+
+def used_by_priority(rule: Priority) -> Iterator[Hashable]:
+    if rule.contract is not None:
+        yield "contract", rule.contract.id
+    if rule.local_service is not None:
+        yield "service", rule.local_service.id
+
+
+def _used_by_contract(contract: Contract) -> Iterable[str]:
+    return contract.usages
+
+
 def built_in(kind: str, name: str) -> SqlError:
     return SqlError(9663, f'{kind} "{name}" is built in, and cannot be changed', sqlstate="42501")
 
 
 class Definitions:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, events: Events, *, strict: bool) -> None:
+        self._events = events
+        self._strict = strict
 
     def find(
         self, transaction: Transaction, objects: Namespace[T], name: str, error_number: int = 208
     ) -> T:
         found = objects.get(transaction, name)
-        if found is None and not self._engine.config.strict:
+        if found is None and not self._strict:
             found = objects.get(transaction, other_spelling(name))
             if found is not None and name.startswith("https:"):
-                self._engine.events.emit(Cautioned(MANUAL_SPELLING_WARNING))
+                self._events.emit(Cautioned(MANUAL_SPELLING_WARNING))
         if found is None:
             hint = did_you_mean(name, (each.name for each in objects.all(transaction)))
             message = f'{objects.kind} "{name}" does not exist'
@@ -69,7 +85,7 @@ class Definitions:
 
     def lock(self, transaction: Transaction, objects: Namespace[T], name: str) -> T:
         """Find an object that DDL refers to, and keep it from being dropped meanwhile."""
-        objects.outwait_ddl(transaction, name)
+        objects.wait_for_ddl(transaction, name)
         found = self.find(transaction, objects, name, 15151)
         if found.id >= FIRST_USER_ID:
             objects.lock(transaction, found.name)
@@ -109,8 +125,8 @@ class Definitions:
     def drop_message_type(self, transaction: Transaction, database: Database, name: str) -> None:
         directory = database.broker
         name = self.lock_to_change(transaction, directory.message_types, name).name
-        users = (each.name for each in directory.contracts.all(transaction) if name in each.usages)
-        refuse_if_used("message type", name, "contract", users)
+        contracts = directory.contracts.having(transaction, _used_by_contract, name)
+        refuse_if_used("message type", name, "contract", (each.name for each in contracts))
         directory.message_types.put(transaction, name, None)
 
     def create_contract(
@@ -141,12 +157,12 @@ class Definitions:
     def drop_contract(self, transaction: Transaction, database: Database, name: str) -> None:
         directory = database.broker
         contract = self.lock_to_change(transaction, directory.contracts, name)
-        services = directory.services.all(transaction)
+        key = ("contract", contract.id)
+        services = directory.services.having(transaction, used_by_service, key)
         users = (s.name for s in services if contract in s.settings.get(transaction).contracts)
         refuse_if_used("contract", name, "service", users)
-        rules = directory.priorities.all(transaction)
-        users = (rule.name for rule in rules if rule.contract is contract)
-        refuse_if_used("contract", name, "broker priority", users)
+        rules = directory.priorities.having(transaction, used_by_priority, key)
+        refuse_if_used("contract", name, "broker priority", (rule.name for rule in rules))
         directory.contracts.put(transaction, contract.name, None)
 
     def set_priority(
@@ -158,8 +174,8 @@ class Definitions:
             raise SqlError(33302, message, sqlstate=INVALID_ARGUMENT)
         if priorities.lock(transaction, rule.name) is not None and is_new:
             raise SqlError(33303, f'broker priority "{rule.name}" already exists', sqlstate="42710")
-        for other in priorities.all(transaction):
-            if other.id != rule.id and other.criteria == rule.criteria:
+        for other in priorities.having(transaction, criteria_of, rule.criteria):
+            if other.id != rule.id:
                 message = f'broker priority "{other.name}" has the same contract and services'
                 raise SqlError(33303, message, sqlstate="42710")
         priorities.put(transaction, rule.name, rule)

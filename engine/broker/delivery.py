@@ -4,61 +4,73 @@ A message is delivered, held or refused. None of these fails the sender's commit
 waits in the transmission queue, and a refused one comes back as an Error message.
 """
 
-from __future__ import annotations
+from collections.abc import Iterable
+from dataclasses import dataclass
+from heapq import heappop, heappush
 
-from typing import TYPE_CHECKING
-
+from dialogsql.engine.broker.contracts import Contract, Validation
 from dialogsql.engine.broker.endpoints import CAN_SEND, Endpoint, Group, State
 from dialogsql.engine.broker.events import Held, Refused
+from dialogsql.engine.broker.lifecycle import Lifecycle
 from dialogsql.engine.broker.messages import Message
 from dialogsql.engine.broker.objects import Service
 from dialogsql.engine.broker.routing import Obstacle, Refusal, Router, broker_disabled, obstacle_at
+from dialogsql.engine.broker.timers import Timers
+from dialogsql.engine.broker.transmission import TransmissionQueue
 from dialogsql.engine.broker.validation import NOT_EMPTY, validate
+from dialogsql.engine.clock import Clock
+from dialogsql.engine.guids import GuidSource
+from dialogsql.engine.observers import Events
+from dialogsql.engine.scheduler import Scheduler
 from dialogsql.engine.schema_objects import bracketed
 
-if TYPE_CHECKING:
-    from dialogsql.engine.broker.lifecycle import Lifecycle
-    from dialogsql.engine.broker.timers import Timers
-    from dialogsql.engine.broker.transmission import TransmissionQueue
-    from dialogsql.engine.instance import Engine
-
 _FAR_SIDE_GONE = -8462
+_STEPS_PER_DELIVERY = 5
+_ANY_BODY = Validation.NONE
 _CAN_TRANSMIT = (State.CONVERSING, State.DISCONNECTED_OUTBOUND)
 
 
+@dataclass(eq=False, repr=False)
 class Delivery:
-    def __init__(
-        self, engine: Engine, transmission: TransmissionQueue, lifecycle: Lifecycle, timers: Timers
-    ) -> None:
-        self._engine = engine
-        self._events = engine.events
-        self._router = Router(engine)
-        self._transmission = transmission
-        self._lifecycle = lifecycle
-        self._timers = timers
+    _clock: Clock
+    _events: Events
+    _guids: GuidSource
+    _scheduler: Scheduler
+    _router: Router
+    _transmission: TransmissionQueue
+    _lifecycle: Lifecycle
+    _timers: Timers
 
     def transmit(self, sender: Endpoint, message: Message) -> None:
         if sender in self._transmission.outboxes:
             self._hold(sender, message, self._transmission.outboxes[sender].obstacle)
-        elif setback := self._attempt(sender, message):
-            self._hold(sender, message, _as_obstacle(setback))
-            if isinstance(setback, Refusal):
-                self._refuse(sender, message, setback)
+        elif problem := self._attempt(sender, message):
+            self._hold(sender, message, _as_obstacle(problem))
+            if isinstance(problem, Refusal):
+                self._refuse(sender, message, problem)
 
-    def retry_held(self) -> None:
-        """Try again whatever is held. DDL that may have removed an obstacle calls this."""
+    def retry_held(self, service_names: Iterable[str] | None = None) -> None:
+        """After DDL, try again what is held for these services, or with None for any."""
         outboxes = self._transmission.outboxes
-        for sender, message in self._transmission.in_sending_order():
+        senders = list(outboxes) if service_names is None else []
+        for name in service_names or ():
+            senders += self._transmission.senders_to(name)
+        # A heap of each outbox's first message keeps the sending order across dialogs.
+        heads = sorted((*outboxes[sender].messages[0], sender) for sender in senders)
+        while heads:
+            # Others may run here, and even retry too, so each message is checked afresh.
+            self._scheduler.uninterruptible_step(_STEPS_PER_DELIVERY)
+            _, message, sender = heappop(heads)
             outbox = outboxes.get(sender)
             is_next = outbox is not None and outbox.messages[0][1] is message
-            if outbox is None or not is_next or sender.state not in _CAN_TRANSMIT:
+            if not is_next or sender.state not in _CAN_TRANSMIT:
                 continue
-            if setback := self._attempt(sender, message):
-                self._still_held(sender, message, setback)
+            if problem := self._attempt(sender, message):
+                self._still_held(sender, message, problem)
                 continue
-            outbox.messages.popleft()
-            if not outbox.messages:
-                self._transmission.discard(sender)
+            self._transmission.remove_first(sender)
+            if sender in outboxes:
+                heappush(heads, (*outboxes[sender].messages[0], sender))
 
     def _attempt(self, sender: Endpoint, message: Message) -> Obstacle | Refusal | None:
         if not sender.service.database.options.committed.is_broker_enabled:
@@ -67,12 +79,14 @@ class Delivery:
         if receiver is None:
             return self._start_target(sender, message)
         if receiver.state in CAN_SEND:
-            if setback := obstacle_at(receiver.service) or _admit(message, receiver.service):
-                return setback
+            if problem := obstacle_at(receiver.service) or _check_message(
+                message, sender, receiver.service, receiver.contract
+            ):
+                return problem
         elif receiver.state is State.REMOVED and sender.state is State.CONVERSING:
             reason = "The far side of the dialog was removed without a word."
             return Refusal(_FAR_SIDE_GONE, reason, "end dialogs without CLEANUP")
-        self._hand_over(sender, receiver, message)
+        self._deliver(sender, receiver, message)
         return None
 
     def _start_target(self, sender: Endpoint, message: Message) -> Obstacle | Refusal | None:
@@ -92,12 +106,11 @@ class Delivery:
                 f'Service "{service.name}" does not accept contract "{name}".',
                 f"ALTER SERVICE {bracketed(service.name)} (ADD CONTRACT {bracketed(name)})",
             )
-        if refusal := _admit(message, service):
+        if refusal := _check_message(message, sender, service, contract):
             return refusal
-        guids = self._engine.guids
-        group = Group(guids.new(), service)
+        group = Group(self._guids.new(), self._guids.group_number(), service)
         receiver = Endpoint(
-            guids.new(),
+            self._guids.new(),
             sender.dialog,
             group,
             contract,
@@ -107,28 +120,28 @@ class Delivery:
         )
         sender.far, receiver.far = receiver, sender
         if sender.expiry is not None:
-            self._timers.watch_lifetime(receiver)
-        self._hand_over(sender, receiver, message)
+            self._timers.start_lifetime(receiver)
+        self._deliver(sender, receiver, message)
         return None
 
-    def _hand_over(self, sender: Endpoint, receiver: Endpoint, message: Message) -> None:
+    def _deliver(self, sender: Endpoint, receiver: Endpoint, message: Message) -> None:
         self._lifecycle.arrive(sender, receiver, message)
-        if message.type.signal is not None:  # the sender's last word
+        if message.type.signal is not None:  # EndDialog or Error: the sender has ended
             self._lifecycle.close(sender)
 
     def _hold(self, sender: Endpoint, message: Message, obstacle: Obstacle) -> None:
-        message.time = self._engine.clock.now()
+        message.time = self._clock.now()
         self._transmission.hold(sender, message, obstacle)
         if Held in self._events.wanted and not obstacle.is_final:
             self._events.emit(Held(sender, message, obstacle))
 
-    def _still_held(self, sender: Endpoint, message: Message, setback: Obstacle | Refusal) -> None:
+    def _still_held(self, sender: Endpoint, message: Message, problem: Obstacle | Refusal) -> None:
         outbox = self._transmission.outboxes[sender]
-        before, outbox.obstacle = outbox.obstacle, _as_obstacle(setback)
-        if isinstance(setback, Refusal):
-            self._refuse(sender, message, setback)
-        elif setback != before and Held in self._events.wanted:
-            self._events.emit(Held(sender, message, setback))
+        before, outbox.obstacle = outbox.obstacle, _as_obstacle(problem)
+        if isinstance(problem, Refusal):
+            self._refuse(sender, message, problem)
+        elif problem != before and Held in self._events.wanted:
+            self._events.emit(Held(sender, message, problem))
 
     def _refuse(self, sender: Endpoint, message: Message, refusal: Refusal) -> None:
         if Refused in self._events.wanted:
@@ -143,21 +156,40 @@ class Delivery:
         self._lifecycle.fail(sender, _FAR_SIDE_GONE, f"The far side gave up. {refusal.reason}")
 
 
-def _admit(message: Message, service: Service) -> Refusal | None:
-    """Check the message by the receiving database's definition of its type, which it takes on."""
+def _check_message(
+    message: Message, sender: Endpoint, service: Service, contract: Contract
+) -> Refusal | None:
+    """Check the message by the receiving database's definitions, and give it that type."""
     name = message.type.name
     message_type = service.database.broker.message_types.get(None, name)
     if message_type is None:
         reason = f'Database "{service.database.name}" has no message type "{name}".'
         return Refusal(-8428, reason, "create the same types and contract in both databases")
-    if message_type.signal is None and (refusal := validate(message_type, message.body)):
-        return refusal
+    if message_type.signal is None:
+        if contract is not sender.contract and (refusal := _check_usage(name, sender, contract)):
+            return refusal
+        if message_type.validation is not _ANY_BODY and (
+            refusal := validate(message_type, message.body)
+        ):
+            return refusal
     message.type = message_type
     return None
 
 
-def _as_obstacle(setback: Obstacle | Refusal) -> Obstacle:
+def _check_usage(name: str, sender: Endpoint, contract: Contract) -> Refusal | None:
+    """Each database has its own copy of a contract, and the two may differ."""
+    usage = contract.usages.get(name)
+    theirs, remedy = f'the far side\'s contract "{contract.name}"', "make the two copies the same"
+    if usage is None:
+        return Refusal(-8498, f'Message type "{name}" is not part of {theirs}.', remedy)
+    if usage.by_initiator if sender.is_initiator else usage.by_target:
+        return None
+    code, side = (-8457, "TARGET") if sender.is_initiator else (-8437, "INITIATOR")
+    return Refusal(code, f'Message type "{name}" is SENT BY {side} in {theirs}.', remedy)
+
+
+def _as_obstacle(problem: Obstacle | Refusal) -> Obstacle:
     """A refused message stays in the transmission queue until its sender ends the dialog."""
-    if isinstance(setback, Obstacle):
-        return setback
-    return Obstacle(setback.reason, "END CONVERSATION", is_final=True)
+    if isinstance(problem, Obstacle):
+        return problem
+    return Obstacle(problem.reason, "END CONVERSATION", is_final=True)

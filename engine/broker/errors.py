@@ -1,7 +1,7 @@
 """The errors of conversation statements, under SQL Server's numbers."""
 
+from dialogsql.engine.broker.contracts import MessageType
 from dialogsql.engine.broker.endpoints import Endpoint, State
-from dialogsql.engine.broker.objects import MessageType
 from dialogsql.engine.broker.queues import Queue
 from dialogsql.engine.errors import SqlError
 from dialogsql.engine.guids import Guid
@@ -67,6 +67,17 @@ def queue_off(queue: Queue, number: int = 9617) -> SqlError:
 def out_of_range(number: int, what: str, value: int, highest: int) -> SqlError:
     message = f"{what} must be from 1 to {highest}, not {value}"
     return SqlError(number, message, sqlstate=INVALID_ARGUMENT)
+
+
+def unknown_group(group_id: Guid, *, is_handle: bool) -> SqlError:
+    hint = "A group exists while it has a dialog. RELATED_CONVERSATION_GROUP makes one."
+    if is_handle:
+        hint = (
+            "That is a conversation handle. Its group's id is the conversation_group_id "
+            "in sys.conversation_endpoints."
+        )
+    message = f"conversation group {group_id} does not exist"
+    return SqlError(8439, message, sqlstate=UNDEFINED, hint=hint)
 
 
 def foreign_group(number: int, group_id: Guid, owner: str, service: str) -> SqlError:

@@ -4,16 +4,13 @@ An event with a client happens inside that client's transaction, and may yet be 
 without is a committed fact.
 """
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from dialogsql.engine.broker.endpoints import Endpoint, Group, State
-    from dialogsql.engine.broker.messages import Message
-    from dialogsql.engine.broker.queues import Queue
-    from dialogsql.engine.broker.routing import Obstacle, Refusal
-    from dialogsql.engine.clients import Client
+from dialogsql.engine.broker.endpoints import Endpoint, Group, State
+from dialogsql.engine.broker.messages import Message
+from dialogsql.engine.broker.queues import Queue
+from dialogsql.engine.broker.routing import Obstacle, Refusal
+from dialogsql.engine.clients import Client
 
 
 class DialogBegun(NamedTuple):

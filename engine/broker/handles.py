@@ -7,6 +7,7 @@ an endpoint comes through here, so two transactions' work on one side of a dialo
 from dialogsql.engine.broker import errors
 from dialogsql.engine.broker.endpoints import HAS_ENDED, Endpoint
 from dialogsql.engine.databases import Database
+from dialogsql.engine.footprints import Sought
 from dialogsql.engine.guids import Guid
 from dialogsql.engine.transactions import Transaction
 
@@ -14,10 +15,13 @@ from dialogsql.engine.transactions import Transaction
 def lock_endpoint(transaction: Transaction, database: Database, handle: Guid) -> Endpoint | None:
     """The endpoint in any state, or None if there is none once the lock is ours."""
     endpoints = database.broker.endpoints
+    if Sought in transaction.events.wanted:
+        note_look_up(transaction, handle)
     # While we wait the holder may end the dialog, or move it to another group.
     while (endpoint := endpoints.get(handle)) is not None:
         if not transaction.lock_manager.acquire(transaction, endpoint.group):
             break
+        note_look_up(transaction, handle)
     return endpoint
 
 
@@ -29,3 +33,8 @@ def lock_open_endpoint(
     if endpoint is None or endpoint.is_ending or endpoint.state in HAS_ENDED:
         raise errors.unknown_handle(handle, error_number)
     return endpoint
+
+
+def note_look_up(transaction: Transaction, guid: Guid) -> None:
+    if Sought in transaction.events.wanted:
+        transaction.events.emit(Sought(guid))

@@ -4,15 +4,10 @@ Invariant: an inbox is sorted by sequence number. A timer's is -2 and an Error's
 takes for them to be received first. EndDialog has an ordinary number, and so keeps its place.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from dialogsql.engine.broker.objects import MessageType
-    from dialogsql.engine.broker.ready import Ticket
+from dialogsql.engine.broker.contracts import MessageType
 
 TIMER_SEQUENCE = -2
 ERROR_SEQUENCE = -1
@@ -44,20 +39,24 @@ class Message:
 class Inbox:
     """A linked list, since an empty deque would be most of a dialog's memory."""
 
-    __slots__ = ("_last", "first", "retained", "taken", "ticket")
+    __slots__ = ("_last", "first", "retained", "taken")
 
     def __init__(self) -> None:
         self.first: Message | None = None
         self._last: Message | None = None
         self.taken: list[Message] | None = None  # by a RECEIVE that has not committed
         self.retained: list[tuple[Status, Message]] | None = None
-        self.ticket: Ticket | None = None  # its valid entry in the queue's `ReadyIndex`
 
     def __iter__(self) -> Iterator[Message]:
         message = self.first
         while message is not None:
             yield message
             message = message.next
+
+    def rows(self) -> list[tuple[Status, Message]]:
+        """The committed rows, whether or not an open transaction has received them."""
+        ready = (*self, *(self.taken or ()))
+        return [(Status.READY, message) for message in ready] + (self.retained or [])
 
     def add(self, message: Message) -> None:
         before = self._last
@@ -95,6 +94,11 @@ class Inbox:
         if self.retained is None:
             self.retained = []
         self.retained.append((status, message))
+
+    def forget_last_retained(self) -> None:
+        assert self.retained is not None
+        self.retained.pop()
+        self.retained = self.retained or None
 
     def oldest_order(self) -> int:
         """Only timers and Errors jump the line, so the oldest is near the front."""

@@ -1,64 +1,28 @@
-"""What CREATE makes, apart from queues.
+"""Services, and the rules that refer to them: routes, priorities and event notifications.
 
-A message type names a kind of message. A contract says which side may send which types. A service
-is an address: it has a queue, and lists the contracts on which others may begin dialogs with it.
+A service is an address. It has a queue, and lists the contracts on which others may begin dialogs
+with it.
 """
 
 from __future__ import annotations
 
-from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from dialogsql.engine.broker.contracts import DEFAULT as DEFAULT
+from dialogsql.engine.broker.contracts import Contract as Contract
+from dialogsql.engine.broker.contracts import MessageType as MessageType
+from dialogsql.engine.broker.contracts import Signal as Signal
+from dialogsql.engine.broker.contracts import Usage as Usage
+from dialogsql.engine.broker.contracts import Validation as Validation
 from dialogsql.engine.catalog import Settings
 
 if TYPE_CHECKING:
+    from dialogsql.engine.broker.endpoints import Endpoint
     from dialogsql.engine.broker.queues import Queue
-    from dialogsql.engine.broker.schema_collections import SchemaCollection
     from dialogsql.engine.databases import Database
 
-DEFAULT = "DEFAULT"
 DEFAULT_PRIORITY = 5
-
-
-class Validation(Enum):
-    NONE = auto()
-    EMPTY = auto()
-    WELL_FORMED_XML = auto()
-    VALID_XML = auto()
-
-    @property
-    def code(self) -> str:
-        return "X" if self.name.endswith("XML") else self.name[0]
-
-
-class Signal(Enum):
-    """The three system messages, which reach any dialog whatever its contract."""
-
-    TIMER = auto()
-    ERROR = auto()
-    END_DIALOG = auto()
-
-
-class MessageType(NamedTuple):
-    name: str
-    id: int
-    validation: Validation = Validation.NONE
-    collection: SchemaCollection | None = None
-    signal: Signal | None = None
-
-
-class Usage(NamedTuple):
-    """One line of a contract."""
-
-    message_type_id: int
-    by_initiator: bool
-    by_target: bool
-
-
-class Contract(NamedTuple):
-    name: str
-    id: int
-    usages: dict[str, Usage]  # by the name of the message type
 
 
 class ServiceSettings(NamedTuple):
@@ -73,7 +37,9 @@ class Service:
         self.name = name
         self.id = service_id
         self.database = database
-        self.settings = Settings(f'service "{name}"', settings)
+        reindex = partial(database.broker.services.reindex, name)
+        self.settings = Settings(f'service "{name}"', settings, reindex)
+        self.endpoints: dict[Endpoint, None] = {}  # oldest first
 
 
 class Route(NamedTuple):
@@ -84,6 +50,10 @@ class Route(NamedTuple):
     broker_instance: str | None = None
     expires: int | None = None
     mirror_address: str | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.address.upper() == "LOCAL"
 
 
 class Priority(NamedTuple):
@@ -107,7 +77,9 @@ class Priority(NamedTuple):
 class EventNotification(NamedTuple):
     name: str
     id: int
-    queue: Queue
+    database: Database  # where its dialog begins: msdb, if it is for the whole server
+    scope: Queue | str  # or DATABASE, or SERVER
     events: frozenset[str]
     service_name: str
     broker_instance: str
+    fans_in: bool = False

@@ -9,13 +9,13 @@ from functools import partial
 
 from dialogsql.engine.broker.events import QueuePoisoned
 from dialogsql.engine.broker.queues import Queue
-from dialogsql.engine.events import Events
+from dialogsql.engine.observers import Events
 from dialogsql.engine.transactions import Transaction
 
 ROLLBACK_LIMIT = 5
 
 
-class PoisonWatch:
+class PoisonDetector:
     def __init__(self, events: Events, on_poisoned: Callable[[Queue], None]) -> None:
         self._events = events
         self._on_poisoned = on_poisoned
@@ -27,7 +27,7 @@ class PoisonWatch:
             return
         self._counted.add((transaction, queue))
         # Ahead of whatever would start another reader on this queue.
-        transaction.after_end.insert(0, partial(self._count, transaction, queue))
+        transaction.after_end.appendleft(partial(self._count, transaction, queue))
 
     def _count(self, transaction: Transaction, queue: Queue) -> None:
         self._counted.remove((transaction, queue))
@@ -41,5 +41,5 @@ class PoisonWatch:
             queue.settings.force(lambda old: old._replace(is_on=False, was_poisoned=True))
             if QueuePoisoned in self._events.wanted:
                 self._events.emit(QueuePoisoned(queue))
-            queue.announce()
+            queue.wake_readers()
             self._on_poisoned(queue)

@@ -1,85 +1,101 @@
-"""Which endpoint RECEIVE serves next: the highest priority, then the oldest message.
+"""Which conversation group RECEIVE serves next: the highest priority, then the oldest message.
 
-Every endpoint with a ready message has one valid ticket in a heap. Tickets are corrected only when
-they reach the top. One whose group is locked by another transaction is set aside for that holder,
-who alone may still use it, until the transaction ends. So no reader passes a locked group twice.
+Every group with a ready message has one valid entry in a heap. An entry is brought up to date only
+when it reaches the top. If another transaction has locked the group, the entry is set aside until
+that transaction ends, so no reader has to pass a locked group twice.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from heapq import heapify, heappop, heappush, heapreplace
-from typing import TYPE_CHECKING
+from heapq import heapify, heappop, heappush
+from itertools import count
+from typing import Any, Generic, Protocol, TypeVar
 
-if TYPE_CHECKING:
-    from dialogsql.engine.broker.endpoints import Endpoint
-    from dialogsql.engine.transactions import Transaction
+from dialogsql.engine.transactions import Transaction
 
-# The negated priority, and a queuing order that is no later than the endpoint's oldest.
-Ticket = tuple[int, int, "Endpoint"]
+# The negated priority, and the queuing order of the oldest message. The lowest is served first.
+Rank = tuple[int, int]
 
 
-class ReadyIndex:
+class _Endpoint(Protocol):
+    def rank(self) -> Rank: ...
+
+
+class _Group(Protocol):
+    """What the index needs of a group."""
+
+    holder: Transaction | None
+    entry: Any
+
+    def next_endpoint(self) -> _Endpoint | None: ...
+
+
+G = TypeVar("G", bound=_Group)
+# A rank that is no worse than the group's own, and a serial number to break ties.
+_Entry = tuple[Rank, int, G]
+
+
+class ReadyIndex(Generic[G]):
     def __init__(self, on_reopened: Callable[[], None]) -> None:
-        self._open: list[Ticket] = []
-        self._set_aside: dict[Transaction, list[Ticket]] = {}
+        self._open: list[_Entry[G]] = []
+        self._set_aside: dict[Transaction, list[_Entry[G]]] = {}
         self._on_reopened = on_reopened
+        self._serials = count()
 
-    def offer(self, endpoint: Endpoint) -> None:
-        """Issue a ticket, which voids the endpoint's previous one."""
-        heappush(self._open, _new_ticket(endpoint))
+    def offer(self, group: G, rank: Rank) -> None:
+        """The group has messages of this rank. A new entry makes its previous one stale."""
+        if group.entry is None or rank < group.entry[0]:
+            self._push(self._open, group, rank)
 
-    def best(self, reader: Transaction | None) -> Endpoint | None:
-        """The next endpoint among groups that are free or that the reader holds."""
-        ticket = self._top(self._open, reader)
+    def best(self, reader: Transaction | None) -> G | None:
+        """The next group among those that are free or that the reader holds."""
+        entry = self._top(self._open, reader)
         if reader in self._set_aside:
             own = self._top(self._set_aside[reader], reader)
-            if ticket is None or (own is not None and own < ticket):
-                ticket = own
-        return None if ticket is None else ticket[2]
+            if entry is None or (own is not None and own < entry):
+                entry = own
+        return None if entry is None else entry[2]
 
     def reopen(self, holder: Transaction) -> None:
-        """The holder has let go of some groups."""
-        if tickets := self._set_aside.pop(holder, None):
-            for ticket in tickets:
-                heappush(self._open, ticket)
+        """The holder has released some groups, so others may have their entries again."""
+        if entries := self._set_aside.pop(holder, None):
+            for entry in entries:
+                heappush(self._open, entry)
             self._on_reopened()
 
     def sweep(self, occupied_inboxes: int) -> None:
-        """Drop void tickets, which never reach the top in a queue that is only read with WHERE."""
+        """Drop stale entries, which never reach the top in a queue that is only read with WHERE."""
         if len(self._open) > 2 * occupied_inboxes + 100:
-            self._open = [ticket for ticket in self._open if ticket[2].inbox.ticket is ticket]
+            for entry in self._open:
+                if entry[2].entry is entry and entry[2].next_endpoint() is None:
+                    entry[2].entry = None
+            self._open = [entry for entry in self._open if entry[2].entry is entry]
             heapify(self._open)
 
-    def _top(self, heap: list[Ticket], reader: Transaction | None) -> Ticket | None:
+    def _top(self, heap: list[_Entry[G]], reader: Transaction | None) -> _Entry[G] | None:
         while heap:
-            ticket = heap[0]
-            endpoint = ticket[2]
-            inbox = endpoint.inbox
-            holder = endpoint.group.holder
-            if inbox.ticket is not ticket:
+            entry = heap[0]
+            group = entry[2]
+            if group.entry is not entry:
                 heappop(heap)
-            elif inbox.first is None or endpoint.is_ending:
-                inbox.ticket = None
+            elif (endpoint := group.next_endpoint()) is None:
+                group.entry = None
                 heappop(heap)
-            elif holder is not None and holder is not reader:
-                self._put_aside(heappop(heap), holder)
-            elif len(heap) > 1 or self._set_aside:
-                if ticket[1] == inbox.oldest_order():
-                    return ticket
-                heapreplace(heap, _new_ticket(endpoint))
+            elif group.holder is not None and group.holder is not reader:
+                self._put_aside(heappop(heap), group.holder)
+            elif (len(heap) == 1 and not self._set_aside) or endpoint.rank() == entry[0]:
+                return heap[0]  # the rank of the only group does not matter
             else:
-                return ticket  # it has no rival, so its age does not matter
+                heappop(heap)
+                self._push(heap, group, endpoint.rank())
         return None
 
-    def _put_aside(self, ticket: Ticket, holder: Transaction) -> None:
+    def _push(self, heap: list[_Entry[G]], group: G, rank: Rank) -> None:
+        group.entry = (rank, next(self._serials), group)
+        heappush(heap, group.entry)
+
+    def _put_aside(self, entry: _Entry[G], holder: Transaction) -> None:
         if holder not in self._set_aside:
             self._set_aside[holder] = []
             holder.after_end.append(partial(self.reopen, holder))
-        heappush(self._set_aside[holder], ticket)
-
-
-def _new_ticket(endpoint: Endpoint) -> Ticket:
-    endpoint.inbox.ticket = (-endpoint.priority, endpoint.inbox.oldest_order(), endpoint)
-    return endpoint.inbox.ticket
+        heappush(self._set_aside[holder], entry)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from dialogsql.engine.broker.standard_schemas import STANDARD_SCHEMAS
 from dialogsql.engine.broker.system_names import xml_text
 from dialogsql.engine.broker.xml_bodies import MalformedXml, parse_fragment, safe_parser
+from dialogsql.engine.broker.xml_faults import schema_fault
 from dialogsql.engine.errors import SqlError
 from dialogsql.engine.schema_objects import SchemaObject
 
@@ -30,7 +32,9 @@ class SchemaCollection(SchemaObject):
             self._validator = _compile(list(parse_fragment(text).iterchildren("*")))
         except (MalformedXml, etree.XMLSchemaParseError) as error:
             message = f'the schemas of "{self.name}" are not valid'
-            raise SqlError(2378, message, sqlstate="2200M", detail=str(error)) from None
+            raise SqlError(
+                2378, message, sqlstate="2200M", detail=schema_fault(str(error))
+            ) from None
         self.text = text
 
     def latest(self) -> SchemaCollection:
@@ -42,7 +46,7 @@ class SchemaCollection(SchemaObject):
             return "there is text outside any element"
         for element in fragment.iterchildren("*"):
             if not self._validator.validate(element):
-                return self._validator.error_log[0].message
+                return schema_fault(self._validator.error_log[0].message)
         return None
 
 
@@ -52,6 +56,13 @@ def _compile(schemas: list[_Element]) -> XMLSchema:
 
     if not schemas or any(schema.tag != f"{{{_XSD}}}schema" for schema in schemas):
         raise MalformedXml(f"expected one or more <schema> elements in the namespace {_XSD}")
+    imported = {
+        each.get("namespace") for s in schemas for each in s.iterchildren(f"{{{_XSD}}}import")
+    }
+    imported -= {schema.get("targetNamespace") for schema in schemas}
+    for namespace, content in STANDARD_SCHEMAS.items():
+        if namespace in imported:
+            schemas = [*schemas, parse_fragment(_schema(namespace, content))[0]]
     namespaces = [schema.get("targetNamespace", "") for schema in schemas]
     addresses = {namespace: f"namespace:{n}" for n, namespace in enumerate(namespaces)}
     documents: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """Checks a body on delivery, by the receiving database's definition. SEND itself never does."""
 
-from dialogsql.engine.broker.objects import MessageType, Validation
+from dialogsql.engine.broker.contracts import MessageType, Validation
 from dialogsql.engine.broker.routing import Refusal
 from dialogsql.engine.broker.xml_bodies import MalformedXml, parse_fragment
 
@@ -19,10 +19,8 @@ def validate(message_type: MessageType, body: bytes | None) -> Refusal | None:
     except MalformedXml as error:
         reason = f"{subject} is not well-formed XML: {error.reason}."
         return Refusal(INVALID_XML, reason, "send well-formed XML, as xml or as N'...'")
-    if message_type.collection is None:
-        return None
-    collection = message_type.collection.latest()
-    if fault := collection.fault_in(fragment):
+    collection = message_type.collection
+    if collection is not None and (fault := collection.latest().fault_in(fragment)):
         reason = f'{subject} does not fit schema collection "{collection.name}": {fault}'
         return Refusal(INVALID_XML, reason, "send a body that fits the schema")
     return None

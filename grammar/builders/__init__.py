@@ -1,16 +1,21 @@
 """What each grammar rule builds. A builder takes the rule's span and then its parts."""
 
+# ruff: noqa: F401 (each module is imported for the builders that it registers)
+
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from dialogsql.grammar import nodes
+from dialogsql.grammar import automaton, nodes
 from dialogsql.grammar.builders import (
     administration,
     broker,
     common,
     control,
     data,
+    definitions,
     expressions,
+    grouping,
     literals,
     messages,
     plpgsql,
@@ -18,28 +23,9 @@ from dialogsql.grammar.builders import (
     routines,
     schema,
     sources,
-    tables,
 )
 from dialogsql.grammar.builders.registry import BUILDERS
-from dialogsql.grammar.tables import Rule
-
-__all__ = [
-    "administration",
-    "broker",
-    "common",
-    "control",
-    "data",
-    "expressions",
-    "for_rule",
-    "literals",
-    "messages",
-    "plpgsql",
-    "queries",
-    "routines",
-    "schema",
-    "sources",
-    "tables",
-]
+from dialogsql.grammar.parse_tables import MAIN, Rule
 
 
 def for_rule(rule: Rule) -> Callable[..., Any]:
@@ -52,3 +38,8 @@ def for_rule(rule: Rule) -> Callable[..., Any]:
         return common.words
     node: Callable[..., Any] = getattr(nodes, name.title().replace("_", ""))
     return node
+
+
+@cache
+def for_rule_number(number: int) -> Callable[..., Any]:
+    return for_rule(automaton.loaded(MAIN).rules[number])

@@ -9,6 +9,7 @@ from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import Span
 
 Setting = bool | str | Expression
+DatabaseOptions = tuple[nodes.DatabaseOption, ...]
 
 _CATALOG_VIEWS = {
     "QUEUE": "service_queues",
@@ -22,8 +23,8 @@ _CATALOG_VIEWS = {
 refuses("refuse_columnstore", "a columnstore index")
 refuses("refuse_database_copy", "attaching a database or taking a snapshot of one")
 refuses("refuse_database_rename", "renaming a database")
-refuses("refuse_merge", "MERGE")
 refuses("refuse_old_raiserror", "RAISERROR without parentheses")
+refuses("refuse_kill_form", "KILL of anything but a session, or WITH STATUSONLY,")
 refuses("refuse_mirroring", "database mirroring")
 
 
@@ -33,19 +34,57 @@ def database_option(span: Span, name: str, value: str | None = None) -> nodes.Da
 
 
 @builds
+def database_collation(span: Span, collation: str) -> nodes.DatabaseOption:
+    return nodes.DatabaseOption(span, "COLLATE", collation.upper())
+
+
+@builds
+def create_database(
+    span: Span, name: Name, clauses: DatabaseOptions, options: DatabaseOptions = ()
+) -> nodes.CreateDatabase:
+    return nodes.CreateDatabase(span, name, clauses + options)
+
+
+@builds
+def rollback_at_once(span: Span) -> int:
+    return 0
+
+
+@builds
+def alter_database(
+    span: Span, name: Name | None, options: DatabaseOptions, termination: int | str | None
+) -> nodes.AlterDatabase:
+    if isinstance(termination, str):
+        return nodes.AlterDatabase(span, name, options, no_wait=True)
+    return nodes.AlterDatabase(span, name, options, termination)
+
+
+@builds
+def alter_database_collation(
+    span: Span, name: Name | None, collation: nodes.DatabaseOption
+) -> nodes.AlterDatabase:
+    return nodes.AlterDatabase(span, name, (collation,))
+
+
+@builds
 def alter_database_files(span: Span, name: Name | None, _: object) -> nodes.AlterDatabase:
     return nodes.AlterDatabase(span, name, ())
 
 
 @builds
-def tune_database(span: Span, _: object) -> nodes.AlterDatabase:
-    return nodes.AlterDatabase(span, None, ())
+def tune_database(span: Span, setting: tuple[Token, ...]) -> nodes.AlterDatabase:
+    """Of the scoped settings, one changes an error's number. The others choose plans."""
+    name, value = (setting[0].key, setting[-1].key) if setting else ("", "")
+    matters = (name, value) == ("VERBOSE_TRUNCATION_WARNINGS", "OFF")
+    return nodes.AlterDatabase(span, None, (nodes.DatabaseOption(span, name, value),) * matters)
 
 
 @builds
 def drop(
-    span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], on: Name | None = None
+    span: Span, kind: str, if_exists: bool, names: tuple[Name, ...], on: Name | str | None = None
 ) -> nodes.Drop:
+    if isinstance(on, str):
+        return nodes.Drop(span, kind, names, if_exists, scope=on.removeprefix("ALL "))
     return nodes.Drop(span, "PROCEDURE" if kind == "PROC" else kind, names, if_exists, on)
 
 
@@ -107,12 +146,29 @@ def set_transaction(span: Span, modes: Options) -> nodes.Statement:
 
 
 @builds
+def set_characteristics(span: Span, modes: Options) -> nodes.Statement:
+    if control.is_read_only(modes):
+        raise RefusalError(span, "making every transaction of a session READ ONLY")
+    if "ISOLATION" not in modes:
+        return SetOption(span, (), False, postgres=True)
+    return SetOption(span, ("DEFAULT_TRANSACTION_ISOLATION",), modes["ISOLATION"], postgres=True)
+
+
+@builds
+def lock_table(
+    span: Span, names: tuple[Name, ...], words: tuple[str, ...] | None, nowait: bool
+) -> nodes.LockTable:
+    return nodes.LockTable(span, names, " ".join(words or ["ACCESS EXCLUSIVE"]), nowait)
+
+
+@builds
 def set_parameter(span: Span, name: Name, values: tuple[Setting, ...]) -> SetOption:
     value = values[0]
     if len(values) > 1:  # a list, as for search_path, is kept as its text
         written = span.source.text[name.span.end : span.end].strip()
         value = nodes.Literal(span, "string", written[1 if written[0] == "=" else 2 :].strip())
-    return SetOption(span, (str(name).upper(),), value, postgres=True)
+    is_local = "LOCAL" in span.source.text[span.start : name.span.start].upper().split()
+    return SetOption(span, (str(name).upper(),), value, postgres=True, is_local=is_local)
 
 
 @builds
@@ -137,7 +193,7 @@ def create_no_effect(
 ) -> NoEffect:
     if kind == "ENDPOINT" and any(token.key == "SOAP" for token in clauses):
         raise RefusalError(span, "a SOAP endpoint")
-    return NoEffect(span, verb, kind, name)
+    return NoEffect(span, verb, kind, name, words=tuple(token.text for token in clauses))
 
 
 variant("alter_no_effect", create_no_effect, verb="ALTER")
@@ -149,14 +205,14 @@ def drop_no_effect(span: Span, kind: str, if_exists: bool, name: Name) -> NoEffe
 
 
 @builds
-def without_name(span: Span, words: str, *_: object) -> NoEffect:
+def without_name(span: Span, words: str, rest: tuple[Token, ...] = ()) -> NoEffect:
     verb, _space, kind = words.partition(" ")
-    return NoEffect(span, verb, kind)
+    return NoEffect(span, verb, kind, words=tuple(token.text for token in rest))
 
 
 @builds
-def execute_as(span: Span, _: object) -> NoEffect:
-    return NoEffect(span, "EXECUTE AS", "")
+def execute_as(span: Span, rest: tuple[Token, ...]) -> NoEffect:
+    return NoEffect(span, "EXECUTE AS", "", words=tuple(token.text for token in rest))
 
 
 @builds

@@ -1,14 +1,13 @@
 """Definitions of Service Broker's objects."""
 
 from dialogsql.grammar import nodes
-from dialogsql.grammar.builders.registry import Options, builds, refuses, variant
+from dialogsql.grammar.builders.registry import Options, builds, variant
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes import Name
 from dialogsql.grammar.source import Span
 
 MAX_READERS = 32767
 
-refuses("refuse_event_scope", "an event notification on a server or a database")
 variant("drop_activation", nodes.Activation, drop=True)
 
 

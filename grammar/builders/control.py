@@ -47,6 +47,11 @@ def label(span: Span, token: Token) -> nodes.Label:
     return nodes.Label(span, token.text)
 
 
+@builds
+def global_cursor(span: Span, name: Name) -> Name:
+    return Name(name.span, ("GLOBAL", name.name), name.quoted)
+
+
 def _cursor_action(span: Span, cursor: Name | Variable, action: str) -> nodes.CursorAction:
     return nodes.CursorAction(span, action, cursor)
 

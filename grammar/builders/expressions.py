@@ -21,14 +21,21 @@ variant("cursor_type", TypeName, name="cursor")
 
 
 @builds
+def document_of(span: Span, collection: Name) -> tuple[str, Name]:
+    return "DOCUMENT", collection
+
+
+@builds
 def type_name(
-    span: Span, words: Name | str, arguments: tuple[int | Name, ...] | None, zoned: bool | None
+    span: Span, words: Name | str, arguments: tuple[object, ...] | None, zoned: bool | None
 ) -> TypeName:
     name, schema = (words, None) if isinstance(words, str) else (words.name, words.schema)
     name = name.lower() + {True: " with time zone", False: " without time zone", None: ""}[zoned]
     match arguments:
         case (Name() as collection,) if name == "xml":
             return TypeName(span, name, (), schema, collection)
+        case ("DOCUMENT", Name() as collection) if name == "xml":
+            return TypeName(span, name, (), schema, collection, is_document=True)
         case (Name() as word,) if str(word).upper() == "MAX":
             return TypeName(span, name, (-1,), schema)
     sizes = tuple(size for size in arguments or () if isinstance(size, int) and size >= 0)
@@ -261,3 +268,31 @@ def current_row(span: Span) -> int:
 
 
 variant("frame_to_current_row", nodes.Frame, end=0)
+
+
+@builds
+def json_key(span: Span, label: Token) -> nodes.Column:
+    """To the scanner, a column's name with a colon after it is a label."""
+    return nodes.Column(span, (label.text,))
+
+
+@builds
+def json_object(
+    span: Span, pairs: tuple[tuple[Expression, Expression], ...] | None, keeps_nulls: bool | None
+) -> nodes.Call:
+    values = tuple(value for pair in pairs or () for value in pair)
+    return _json_call(span, "JSON_OBJECT", keeps_nulls is not False, values)
+
+
+@builds
+def json_array(
+    span: Span, values: tuple[Expression, ...] | None, keeps_nulls: bool | None
+) -> nodes.Call:
+    return _json_call(span, "JSON_ARRAY", keeps_nulls is True, values or ())
+
+
+def _json_call(
+    span: Span, function: str, keeps_nulls: bool, values: tuple[Expression, ...]
+) -> nodes.Call:
+    flag = nodes.Literal(Span(span.source, span.end, span.end), "integer", int(keeps_nulls))
+    return nodes.Call(span, Name(span, (function,)), (*values, flag))

@@ -13,12 +13,12 @@ from dialogsql.grammar.source import Span
 MAX_DIGITS = 38
 MAX_PARAMETERS = 65535
 
-_BACKSLASH_ESCAPE = re.compile(
-    r"''|(?P<bytes>(?:\\x[0-9a-fA-F]{1,2}|\\[0-7]{1,3})+)"
-    r"|\\(?P<code>u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|\\(?P<letter>.)",
-    re.DOTALL,
+# Few scripts need these two, so they are not compiled at start-up.
+_BACKSLASH_ESCAPE = (
+    r"(?s)''|(?P<bytes>(?:\\x[0-9a-fA-F]{1,2}|\\[0-7]{1,3})+)"
+    r"|\\(?P<code>u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|\\(?P<letter>.)"
 )
-_UNICODE_ESCAPE = re.compile(r"\\(\\|[0-9a-fA-F]{4}|\+[0-9a-fA-F]{6}|)")
+_UNICODE_ESCAPE = r"\\(\\|[0-9a-fA-F]{4}|\+[0-9a-fA-F]{6}|)"
 _CONTROL_LETTERS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 variant("null", nodes.Literal, kind="null", value=None)
@@ -80,6 +80,8 @@ def text(span: Span, token: Token) -> str:
     match written[0]:
         case "'":
             return written[1:-1].replace("''", "'")
+        case '"':  # under SET QUOTED_IDENTIFIER OFF
+            return written[1:-1].replace('""', '"')
         case "N" | "n":
             return written[2:-1].replace("''", "'")
         case "$":
@@ -92,9 +94,9 @@ def _unescape(span: Span, written: str) -> str:
     """The value of E'...' or U&'...'."""
     try:
         if written[0] in "Ee":
-            value = _BACKSLASH_ESCAPE.sub(_backslash_escape, written[2:-1])
+            value = re.sub(_BACKSLASH_ESCAPE, _backslash_escape, written[2:-1])
         else:
-            value = _UNICODE_ESCAPE.sub(_unicode_escape, written[3:-1].replace("''", "'"))
+            value = re.sub(_UNICODE_ESCAPE, _unicode_escape, written[3:-1].replace("''", "'"))
         value = value.encode("utf-16", "surrogatepass").decode("utf-16")  # joins surrogate pairs
     except ValueError as fault:
         if isinstance(fault, UnicodeDecodeError) and fault.encoding == "utf-8":

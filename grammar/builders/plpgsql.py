@@ -35,7 +35,7 @@ def function_setting(span: Span, _: Token, name: Name, *rest: object) -> tuple[S
     return span, f"SET {name}", True
 
 
-def _body(span: Span, options: Options, default_language: str | None = None) -> Source:
+def body_source(span: Span, options: Options, default_language: str | None = None) -> Source:
     language = options.get("LANGUAGE", default_language)
     if language is None or "AS" not in options:
         missing = "language" if language is None else "function body"
@@ -43,7 +43,14 @@ def _body(span: Span, options: Options, default_language: str | None = None) -> 
     if language.lower() != "plpgsql":
         raise RefusalError(span, f"LANGUAGE {language}")
     code: nodes.Literal = options["AS"]
-    return PostgresSource(str(code.value), span.source.file, code.span.line)
+    body = PostgresSource(str(code.value), span.source.file, code.span.line)
+    opening, is_verbatim, _ = code.span.text.partition(body.text or "\0")
+    if is_verbatim:
+        body.before = code.span.line_text[: code.span.column - 1] + opening
+        closing = code.span.start + len(opening) + len(body.text)
+        rest = Span(span.source, closing, closing)
+        body.after = rest.line_text[rest.column - 1 :]
+    return body
 
 
 @builds
@@ -60,13 +67,13 @@ def create_postgres_function(
     if returns.name == "event_trigger":
         raise RefusalError(span, "an event trigger")
     is_strict = "STRICT" in options or "RETURNS NULL ON NULL INPUT" in options
-    body = _body(span, options)
+    body = body_source(span, options)
     return nodes.CreatePostgresFunction(span, replaces, name, parameters, returns, body, is_strict)
 
 
 @builds
 def do(span: Span, options: Options) -> Statement:
-    return nodes.Do(span, _body(span, options, "plpgsql"))
+    return nodes.Do(span, body_source(span, options, "plpgsql"))
 
 
 @builds
@@ -101,7 +108,7 @@ def create_postgres_trigger(
     when: Expression | None,
     function: Name,
     arguments: tuple[str, ...] | None,
-) -> Statement:
+) -> nodes.CreatePostgresTrigger:
     columns = events["UPDATE"] if isinstance(events.get("UPDATE"), tuple) else ()
     watched = timing, frozenset(events), columns, table
     old, new = transitions.get("OLD"), transitions.get("NEW")
@@ -208,7 +215,7 @@ def raise_message(
 
 
 def _refuse_now(span: Span, *_: object, feature: str) -> NoReturn:
-    hint = "Only the part of PL/pgSQL that a notifying trigger needs is here."
+    hint = "The postgres dialect has more of PL/pgSQL: add --dialect postgres."
     raise ParseError(f"{feature} in PL/pgSQL is not supported", span, 40517, "0A000", hint)
 
 

@@ -1,22 +1,37 @@
 """SELECT and its clauses."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from dialogsql.grammar import nodes, scanner
 from dialogsql.grammar.builders import common, expressions, literals, sources
 from dialogsql.grammar.builders.registry import Options, RefusalError, builds, refuses, variant
+from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes import Expression, Query
 from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import PostgresSource, Span
 
 Limits = tuple[Expression | None, Expression | None]
-# The table hints that FOR UPDATE stands for, and a LIMIT that follows it.
-Locking = tuple[tuple[str, ...], Expression | None]
+# The table hints that FOR UPDATE or its like stands for, and the tables that it names.
+RowLock = tuple[tuple[str, ...], tuple[nodes.Name, ...]]
+Locking = tuple[Sequence[RowLock], Expression | None]  # with a LIMIT that follows
 # FOR XML, FOR JSON or FOR UPDATE; then MAXRECURSION.
 Endings = tuple[nodes.ForClause | Locking | None, int | None]
 
 refuses("refuse_group_by_all", "GROUP BY ALL")
+
+# By their first words. All but MAXRECURSION only choose a plan.
+QUERY_HINTS = frozenset(
+    {"MAXRECURSION", "MAXDOP", "RECOMPILE", "FAST", "OPTIMIZE", "FORCE", "DISABLE", "USE", "TABLE"}
+    | {"HASH", "ORDER", "CONCAT", "MERGE", "LOOP", "EXPAND", "KEEP", "KEEPFIXED", "ROBUST", "LABEL"}
+    | {"MAX_GRANT_PERCENT", "MIN_GRANT_PERCENT", "NO_PERFORMANCE_SPOOL", "PARAMETERIZATION"}
+    | {"QUERYTRACEON", "IGNORE_NONCLUSTERED_COLUMNSTORE_INDEX", "DISABLE_OPTIMIZED_PLAN_FORCING"}
+)
+_FOR_OPTIONS = {
+    "XML": {"TYPE", "ELEMENTS", "XSINIL", "ABSENT", "BINARY BASE64"},
+    "JSON": {"INCLUDE_NULL_VALUES", "WITHOUT_ARRAY_WRAPPER"},
+}
 
 
 @builds
@@ -30,17 +45,11 @@ def bare_query(
 ) -> Query:
     for_clause, max_recursion = endings
     if isinstance(for_clause, tuple):
-        hints, limit = for_clause
-        body, for_clause, limits = _locking(body, hints), None, (limits[0], limit or limits[1])
+        row_locks, limit = for_clause
+        for hints, names in row_locks:
+            body = sources.locking(body, hints, [each.name.lower() for each in names])
+        for_clause, limits = None, (limits[0], limit or limits[1])
     return Query(span, body, with_clause, order_by, *limits, for_clause, max_recursion)
-
-
-def _locking(body: nodes.QueryBody, hints: tuple[str, ...]) -> nodes.QueryBody:
-    if not isinstance(body, nodes.Select) or body.source is None:
-        return body
-    source = sources.with_hints(body.source, hints)
-    head = body.span, body.distinct, body.top, body.items, body.into
-    return nodes.Select(*head, source, body.where, body.group_by, body.having)
 
 
 @builds
@@ -161,16 +170,32 @@ def for_clause(
         raise RefusalError(span, f"FOR {format} EXPLICIT")
     root = (options.pop("ROOT") or "root") if "ROOT" in options else None
     flags = {flag for name in options for flag in (name.split() if "ELEMENTS" in name else [name])}
+    for flag in sorted(flags - _FOR_OPTIONS[format]):
+        raise ParseError(f"{flag} is not an option of FOR {format}", span)
     return nodes.ForClause(span, format, mode, element, root, frozenset(flags))
 
 
 @builds
-def for_update(span: Span, skip_locked: bool, limit: Expression | None) -> Locking:
-    return ("UPDLOCK", "READPAST") if skip_locked else ("UPDLOCK",), limit
+def row_lock(
+    span: Span, strength: str, names: tuple[nodes.Name, ...] | None, waiting: str | None
+) -> RowLock:
+    return (f"FOR {strength}", *filter(None, [waiting])), names or ()
+
+
+@builds
+def for_update(span: Span, *parts: Any) -> Locking:
+    return parts[:-1], parts[-1]
 
 
 @builds
 def query_hints(span: Span, hints: tuple[Token, ...]) -> int | None:
+    depth = 0
+    for position, token in enumerate(hints):
+        starts_one = depth == 0 and (position == 0 or hints[position - 1].key == ",")
+        if starts_one and token.key not in QUERY_HINTS:
+            place = Span(span.source, token.start, token.end)
+            raise ParseError(f"{token.text} is not a query hint", place)
+        depth += (token.key == "(") - (token.key == ")")
     for hint, value in pairwise(hints):
         if hint.key == "MAXRECURSION" and value.kind == scanner.NUMBER:
             return literals.integer(span, value)

@@ -5,13 +5,11 @@ class with the fields after `mode`, and `create_routine` finishes it.
 """
 
 from collections.abc import Callable
-from typing import NoReturn
 
 from dialogsql.grammar import nodes
 from dialogsql.grammar.builders.registry import RefusalError, builds, refuses, variant
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes import Expression, Name, Statement, Variable
-from dialogsql.grammar.scanner import Token
 from dialogsql.grammar.source import Span
 
 Body = tuple[Statement, ...]
@@ -20,7 +18,6 @@ Parameters = tuple[nodes.ParameterDefinition, ...]
 Definition = tuple[Callable[..., Statement], tuple[object, ...]]
 
 refuses("refuse_clr", "CLR (EXTERNAL NAME)")
-refuses("refuse_ddl_trigger", "a trigger on a database or a server")
 refuses("refuse_linked_server", "a linked server")
 refuses("refuse_numbered_procedure", "a numbered procedure")
 refuses("refuse_result_sets", "EXEC ... WITH RESULT SETS")
@@ -45,8 +42,10 @@ def parameter_definition(
 
 
 @builds
-def procedure(span: Span, name: Name, parameters: Parameters, _: Flags, body: Body) -> Definition:
-    return nodes.CreateProcedure, (name, parameters, body)
+def procedure(
+    span: Span, name: Name, parameters: Parameters, flags: Flags, body: Body
+) -> Definition:
+    return nodes.CreateProcedure, (name, parameters, body, flags)
 
 
 @builds
@@ -59,14 +58,14 @@ def scalar_function(
     body: Body,
 ) -> Definition:
     null_on_null_input = "RETURNS NULL ON NULL INPUT" in flags
-    return nodes.CreateScalarFunction, (name, parameters, returns, body, null_on_null_input)
+    return nodes.CreateScalarFunction, (name, parameters, returns, body, null_on_null_input, flags)
 
 
 @builds
 def inline_function(
-    span: Span, name: Name, parameters: Parameters, _: Flags, query: nodes.Query
+    span: Span, name: Name, parameters: Parameters, flags: Flags, query: nodes.Query
 ) -> Definition:
-    return nodes.CreateInlineFunction, (name, parameters, query)
+    return nodes.CreateInlineFunction, (name, parameters, query, flags)
 
 
 @builds
@@ -76,29 +75,33 @@ def table_function(
     parameters: Parameters,
     variable: Variable,
     table: nodes.TableDefinition,
-    _: Flags,
+    flags: Flags,
     body: Body,
 ) -> Definition:
-    return nodes.CreateTableFunction, (name, parameters, variable, table, body)
+    return nodes.CreateTableFunction, (name, parameters, variable, table, body, flags)
 
 
 @builds
 def trigger(
-    span: Span, name: Name, table: Name, _: Flags, timing: str, events: Flags, body: Body
+    span: Span, name: Name, on: Name | str, flags: Flags, timing: str, events: Flags, body: Body
 ) -> Definition:
-    return nodes.CreateTrigger, (name, table, timing.replace("FOR", "AFTER"), events, body)
+    if isinstance(on, Name):
+        for event in sorted(events - {"INSERT", "UPDATE", "DELETE"}):
+            message = f"a table's trigger fires on INSERT, UPDATE or DELETE, not {event}"
+            raise ParseError(message, name.span, 1084)
+        return nodes.CreateTrigger, (name, on, timing.replace("FOR", "AFTER"), events, body, flags)
+    if "LOGON" in events:
+        raise RefusalError(span, "a logon trigger")
+    if timing == "INSTEAD OF":
+        raise ParseError(f"a trigger ON {on} runs after its statement, not INSTEAD OF it", span)
+    return nodes.CreateDdlTrigger, (name, on.removeprefix("ALL "), events, body, flags)
 
 
 @builds
-def unknown_trigger_event(span: Span, event: Token) -> NoReturn:
-    raise ParseError(
-        f"a table's trigger fires on INSERT, UPDATE or DELETE, not {event.text}", span, 1084
-    )
-
-
-@builds
-def enable_triggers(span: Span, enable: bool, names: tuple[Name, ...], table: Name) -> Statement:
-    return nodes.EnableTriggers(span, table, names, enable)
+def enable_triggers(span: Span, enable: bool, names: tuple[Name, ...], on: Name | str) -> Statement:
+    if isinstance(on, str):
+        return nodes.EnableDdlTriggers(span, on.removeprefix("ALL "), names, enable)
+    return nodes.EnableTriggers(span, on, names, enable)
 
 
 @builds

@@ -17,18 +17,26 @@ def create_index(
     name: str | None,
     table: Name,
     columns: tuple[str, ...],
+    included: tuple[str, ...],
     where: Expression | None,
+    settings: tuple[nodes.Setting, ...] = (),
 ) -> nodes.CreateIndex:
+    head = span, name or "", table, columns, unique
     return nodes.CreateIndex(
-        span, name or "", table, columns, unique, where, clustered, if_not_exists
+        *head, where, clustered, if_not_exists, included=included, settings=settings
     )
 
 
 @builds
 def create_view(
-    span: Span, name: Name, columns: tuple[str, ...], query: nodes.Query, mode: str = "CREATE"
+    span: Span,
+    name: Name,
+    columns: tuple[str, ...],
+    options: frozenset[str],
+    query: nodes.Query,
+    mode: str = "CREATE",
 ) -> nodes.CreateView:
-    return nodes.CreateView(span, mode, name, columns, query)
+    return nodes.CreateView(span, mode, name, columns, query, options)
 
 
 @builds

@@ -1,5 +1,6 @@
 """Databases, settings, DROP, and what is accepted with no effect or refused."""
 
+from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.nodes.base import Expression, Name, Node, Statement
 
 
@@ -11,7 +12,7 @@ class CreateDatabase(Statement):
 
 
 class DatabaseOption(Node):
-    """ENABLE_BROKER, TRUSTWORTHY ON, RECOVERY SIMPLE..."""
+    """ENABLE_BROKER, TRUSTWORTHY ON, RECOVERY SIMPLE, COLLATE name..."""
 
     name: str
     value: str | None  # upper case
@@ -21,8 +22,9 @@ class AlterDatabase(Statement):
     """ALTER DATABASE name | CURRENT SET options [WITH ROLLBACK ... | NO_WAIT]"""
 
     name: Name | None  # None means CURRENT
-    options: tuple[DatabaseOption, ...]  # empty for a change of files or collation
-    rollback: bool = False
+    options: tuple[DatabaseOption, ...]  # empty for a change of files
+    rollback_after: int | None = None  # seconds; IMMEDIATE is 0
+    no_wait: bool = False
 
 
 class Use(Statement):
@@ -44,6 +46,7 @@ class Drop(Statement):
     if_exists: bool = False
     on: Name | None = None  # the table of an index or trigger; the queue of an event notification
     cascades: bool = False
+    scope: str | None = None  # DATABASE or SERVER, of a trigger or an event notification
 
 
 class SetOption(Statement):
@@ -58,6 +61,7 @@ class SetOption(Statement):
     value: bool | str | Expression
     table: Name | None = None  # of IDENTITY_INSERT
     postgres: bool = False  # written with = or TO, or as SET TIME ZONE (the name TIMEZONE)
+    is_local: bool = False  # SET LOCAL, which lasts until the transaction ends
 
 
 class Show(Statement):
@@ -85,13 +89,36 @@ class NoEffect(Statement):
     kind: str  # empty for GRANT and the like
     name: Name | None = None
     if_exists: bool = False
+    words: tuple[str, ...] = ()  # the rest of the statement's tokens, as written
 
 
 class Unsupported(Statement):
     """A statement of SQL Server or PostgreSQL that is refused by name when it is run.
 
-    A statement with an unsupported clause or expression, such as PIVOT, arrives as this too,
+    A statement with an unsupported clause or expression, such as OPENROWSET, arrives as this too,
     so no other node has to say so. The span is then that of the whole statement.
     """
 
-    feature: str  # MERGE, BACKUP DATABASE, CLR (EXTERNAL NAME)...
+    feature: str  # DBCC, BACKUP DATABASE, CLR (EXTERNAL NAME)...
+
+
+class SetParameter(Statement):
+    """SET [LOCAL] name TO value, or RESET name | ALL"""
+
+    name: str
+    value: str | None  # None means DEFAULT
+    is_local: bool = False
+    verb: str = "SET"
+
+
+class SetConstraints(Statement):
+    """SET CONSTRAINTS names | ALL DEFERRED | IMMEDIATE"""
+
+    names: tuple[Name, ...]
+    is_deferred: bool
+
+
+class Malformed(Statement):
+    """A statement of a script that does not parse. It fails alone, when its turn comes."""
+
+    mistake: ParseError

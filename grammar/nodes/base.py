@@ -5,7 +5,7 @@ mypy enforces that, so that no check slows the parser. Nodes compare and hash by
 Operators, kinds and options are upper case; names are as written.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, dataclass_transform
 
@@ -75,7 +75,7 @@ class Name(Node):
         return (self.parts[-3] or None) if len(self.parts) > 2 else None
 
     def __str__(self) -> str:
-        return ".".join(self.parts)
+        return self.parts[0] if len(self.parts) == 1 else ".".join(self.parts)
 
 
 class TypeName(Node):
@@ -85,6 +85,15 @@ class TypeName(Node):
     arguments: tuple[int, ...] = ()  # MAX is -1
     schema: str | None = None
     xml_collection: Name | None = None
+    is_document: bool = False  # xml(DOCUMENT collection)
+    is_array: bool = False
+
+
+class Setting(Node):
+    """One `name [= value]` of a list such as WITH (FILLFACTOR = 80, IGNORE_DUP_KEY = ON)."""
+
+    name: str
+    value: str  # upper case; a name that stands alone is ON
 
 
 def field_values(node: Node) -> list[object]:
@@ -115,3 +124,13 @@ def walk(node: Node) -> Iterator[Node]:
         current = pending.pop()
         yield current
         pending.extend(reversed(children(current)))
+
+
+def rewritten(value: Any, substitute: Callable[[Node], Node | None]) -> Any:
+    """A node, or a tuple of them, with each part replaced for which `substitute` gives one."""
+    if isinstance(value, tuple):
+        return tuple(rewritten(each, substitute) for each in value)
+    if not isinstance(value, Node):
+        return value
+    parts = (rewritten(each, substitute) for each in field_values(value))
+    return substitute(value) or type(value)(value.span, *parts)

@@ -101,13 +101,11 @@ class CreateRoute(Statement):
 
 
 class CreateEventNotification(Statement):
-    """CREATE EVENT NOTIFICATION name ON QUEUE queue FOR events TO SERVICE service, broker
-
-    One ON SERVER or ON DATABASE arrives as `Unsupported`.
-    """
+    """CREATE EVENT NOTIFICATION name ON scope [WITH FAN_IN] FOR events TO SERVICE s, broker"""
 
     name: Name
-    queue: Name
+    scope: Name | str  # a queue, DATABASE or SERVER
+    fans_in: bool
     events: tuple[str, ...]
     service: Expression
     broker_instance: Expression

@@ -1,9 +1,9 @@
 """Variables, control flow, messages and cursors."""
 
 from dialogsql.grammar.nodes.base import Expression, Name, Node, Statement, TypeName
+from dialogsql.grammar.nodes.definitions import TableDefinition
 from dialogsql.grammar.nodes.expressions import Variable
 from dialogsql.grammar.nodes.queries import Query
-from dialogsql.grammar.nodes.tables import TableDefinition
 
 
 class Declaration(Node):

@@ -76,3 +76,9 @@ class BeginTimer(Statement):
 
     handle: Expression
     timeout: Expression
+
+
+class KillSubscription(Statement):
+    """KILL QUERY NOTIFICATION SUBSCRIPTION ALL | id"""
+
+    id: int | None  # None means ALL

@@ -37,6 +37,8 @@ class OnConflict(Node):
     key: tuple[str, ...] | str  # no columns means any unique key
     assignments: tuple[SetColumn, ...] = ()
     where: Expression | None = None
+    key_expressions: tuple[Expression, ...] = ()  # with `key_where`, what else the index has
+    key_where: Expression | None = None
 
 
 class Insert(Statement):
@@ -49,6 +51,7 @@ class Insert(Statement):
     top: Top | None = None
     with_clause: With | None = None
     on_conflict: OnConflict | None = None
+    overrides: bool = False  # OVERRIDING SYSTEM VALUE
 
 
 class Update(Statement):
@@ -82,3 +85,26 @@ class Truncate(Statement):
     tables: tuple[Name, ...]
     restarts: bool = False
     cascades: bool = False
+
+
+class MergeClause(Node):
+    """WHEN case [AND condition] THEN UPDATE SET ... | DELETE | INSERT [(columns)] VALUES (...)"""
+
+    case: str  # MATCHED, NOT MATCHED (also for ... BY TARGET) or NOT MATCHED BY SOURCE
+    condition: Expression | None
+    action: str  # UPDATE, DELETE or INSERT
+    assignments: tuple[SetColumn | Assignment, ...] = ()
+    columns: tuple[str, ...] = ()
+    values: tuple[Expression, ...] | None = None  # None for DEFAULT VALUES
+
+
+class Merge(Statement):
+    """MERGE [TOP] [INTO] target USING source ON condition clauses [OUTPUT]"""
+
+    target: NamedTable
+    source: TableSource
+    condition: Expression
+    clauses: tuple[MergeClause, ...]
+    outputs: tuple[Output, ...] = ()
+    top: Top | None = None
+    with_clause: With | None = None

@@ -64,10 +64,37 @@ class RowValue(Expression):
 
 
 class Subscript(Expression):
-    """array[index], in PL/pgSQL."""
+    """array[index]"""
 
     array: Expression
     index: Expression
+
+
+class ArrayValue(Expression):
+    """ARRAY[items]"""
+
+    items: tuple[Expression, ...]
+
+
+class ArrayQuery(Expression):
+    """ARRAY(query)"""
+
+    query: Query
+
+
+class Slice(Expression):
+    """array[low:high]"""
+
+    array: Expression
+    low: Expression | None
+    high: Expression | None
+
+
+class FieldOf(Expression):
+    """(row).name, or with no name (row).*"""
+
+    row: Expression
+    name: str | None
 
 
 class NamedArgument(Expression):
@@ -137,6 +164,8 @@ class Call(Expression):
     star: bool = False
     over: Window | None = None
     within_group: tuple[OrderItem, ...] = ()
+    filter: Expression | None = None  # FILTER (WHERE ...)
+    is_variadic: bool = False  # the last argument is an array, written after VARIADIC
 
 
 class Cast(Expression):

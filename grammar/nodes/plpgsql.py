@@ -23,6 +23,7 @@ class Local(Node):
     value: Expression | None = None
     is_constant: bool = False
     is_required: bool = False
+    mode: str = "IN"  # of a parameter: also OUT, INOUT, VARIADIC, or TABLE for a returned column
 
 
 class CreatePostgresFunction(Statement):
@@ -31,9 +32,15 @@ class CreatePostgresFunction(Statement):
     replaces: bool
     name: Name
     parameters: tuple[Local, ...]
-    returns: TypeName
+    returns: TypeName | CopiedType
     body: Source
     is_strict: bool  # a NULL argument gives NULL
+    language: str = "plpgsql"
+    is_procedure: bool = False
+    returns_set: bool = False
+    volatility: str = "VOLATILE"
+    settings: tuple[tuple[str, str | None], ...] = ()  # None means FROM CURRENT
+    statements: tuple[Statement, ...] | None = None  # a body that is written without quotes
 
 
 class Do(Statement):
@@ -57,13 +64,20 @@ class CreatePostgresTrigger(Statement):
     when: Expression | None
     function: Name
     arguments: tuple[str, ...]
+    is_constraint: bool = False
+    is_deferrable: bool = False
+    is_deferred: bool = False
 
 
 class Steps(Statement):
-    """[DECLARE locals] BEGIN statements END, or the statements of a branch."""
+    """[<<label>>] [DECLARE locals] BEGIN statements [EXCEPTION handlers] END, or a branch."""
 
-    locals: tuple[Local, ...]
+    locals: "tuple[Local | Alias, ...]"
     statements: tuple[Statement, ...]
+    handlers: "tuple[ExceptionHandler, ...]" = ()
+    label: str | None = None
+    # Of a whole body: what a name means that is both a variable and a column.
+    variable_conflict: str = "error"  # or use_variable, or use_column
 
 
 class Assign(Statement):
@@ -89,10 +103,98 @@ class ReturnValue(Statement):
 
 
 class Raise(Statement):
-    """RAISE [level] [condition | 'template', arguments] [USING option = value, ...]"""
+    """RAISE [level] [condition | 'template', arguments] [USING option = value, ...]
+
+    With none of these, it raises again the error that is being handled.
+    """
 
     level: str
     condition: str | None  # a name such as unique_violation, or an SQLSTATE
     template: str | None
     arguments: tuple[Expression, ...] = ()
     options: tuple[tuple[str, Expression], ...] = ()
+
+
+class Alias(Node):
+    """name ALIAS FOR variable"""
+
+    name: str
+    variable: str  # a name, or $1
+
+
+class ExceptionHandler(Node):
+    """WHEN condition [OR condition] THEN body"""
+
+    conditions: tuple[str, ...]
+    body: Steps
+
+
+class DynamicStatement(Statement):
+    """EXECUTE text [USING arguments]"""
+
+    text: Expression
+    arguments: tuple[Expression, ...] | None
+
+
+class ReturnNext(Statement):
+    """RETURN NEXT [value]"""
+
+    value: Expression | None
+
+
+class ReturnQuery(Statement):
+    """RETURN QUERY statement. The last statement of a function in SQL arrives as this too."""
+
+    statement: Statement
+
+
+class Counting(Node):
+    """FOR variable IN [REVERSE] first .. last [BY step]"""
+
+    variable: str
+    first: Expression
+    last: Expression
+    step: Expression | None
+    direction: int
+
+
+class EachRow(Node):
+    """FOR targets IN statement"""
+
+    targets: tuple[Name, ...]
+    statement: Statement
+
+
+class EachElement(Node):
+    """FOREACH targets IN ARRAY array"""
+
+    targets: tuple[Name, ...]
+    array: Expression
+
+
+class Loop(Statement):
+    """[<<label>>] [WHILE condition | FOR ... | FOREACH ...] LOOP body END LOOP"""
+
+    label: str | None
+    head: Expression | Counting | EachRow | EachElement | None
+    body: Steps
+
+
+class LeaveLoop(Statement):
+    """EXIT | CONTINUE [label]. With WHEN, it arrives inside an `If`."""
+
+    verb: str
+    label: str | None
+
+
+class GetDiagnostics(Statement):
+    """GET [STACKED] DIAGNOSTICS target = item, ..."""
+
+    is_stacked: bool
+    items: tuple[tuple[Name, str], ...]
+
+
+class EndTransaction(Statement):
+    """COMMIT | ROLLBACK, in a procedure or a DO block."""
+
+    commits: bool

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dialogsql.grammar.nodes.base import Expression, Name, Node, Statement, TypeName
-from dialogsql.grammar.nodes.expressions import Call, OrderItem, Variable, XmlMethod
+from dialogsql.grammar.nodes.expressions import Call, Column, OrderItem, Variable, XmlMethod
 
 
 class Star(Node):
@@ -55,6 +55,7 @@ class DerivedTable(TableSource):
     query: Query
     alias: str | None
     columns: tuple[str, ...] = ()
+    is_lateral: bool = False
 
 
 class JsonColumn(Node):
@@ -72,7 +73,9 @@ class FunctionTable(TableSource):
     call: Call | XmlMethod
     alias: str | None = None
     columns: tuple[str, ...] = ()
-    json_columns: tuple[JsonColumn, ...] = ()
+    json_columns: tuple[JsonColumn, ...] = ()  # or PostgreSQL's list of columns with types
+    columns_of: Name | None = None  # OPENXML's WITH table
+    with_ordinality: bool = False
 
 
 class Join(Node):
@@ -81,6 +84,7 @@ class Join(Node):
     kind: str  # INNER, LEFT, RIGHT, FULL, CROSS, CROSS APPLY or OUTER APPLY
     source: TableSource
     condition: Expression | None
+    using: tuple[str, ...] | None = None  # no columns means NATURAL
 
 
 class Joined(TableSource):
@@ -88,6 +92,32 @@ class Joined(TableSource):
 
     first: TableSource
     joins: tuple[Join, ...]
+
+
+class Pivot(TableSource):
+    """source PIVOT (aggregate FOR column IN (values)) [AS] alias"""
+
+    source: TableSource
+    aggregate: Call
+    column: Column
+    values: tuple[str, ...]
+    alias: str
+
+
+class Unpivot(TableSource):
+    """source UNPIVOT (value_column FOR name_column IN (columns)) [AS] alias"""
+
+    source: TableSource
+    value_column: str
+    name_column: str
+    columns: tuple[str, ...]
+    alias: str
+
+
+class GroupingSets(Expression):
+    """GROUPING SETS (sets), as an item of GROUP BY. ROLLUP and CUBE arrive as their sets."""
+
+    sets: tuple[tuple[Expression, ...], ...]
 
 
 class Select(Node):
@@ -101,6 +131,7 @@ class Select(Node):
     where: Expression | None
     group_by: tuple[Expression, ...]
     having: Expression | None
+    distinct_on: tuple[Expression, ...] = ()
 
 
 class Values(Node):
@@ -122,6 +153,15 @@ class CommonTable(Node):
     name: str
     columns: tuple[str, ...]
     query: Query
+    is_materialized: bool | None = None
+
+
+class ChangingTable(Node):
+    """name [(columns)] AS (INSERT | UPDATE | DELETE ...)"""
+
+    name: str
+    columns: tuple[str, ...]
+    statement: Statement
 
 
 class XmlNamespace(Node):
@@ -137,6 +177,8 @@ class With(Node):
     namespaces: tuple[XmlNamespace, ...]
     tables: tuple[CommonTable, ...]
     recursive: bool = False  # whether PostgreSQL's RECURSIVE was written
+    max_recursion: int | None = None  # from the OPTION (...) of a statement that changes rows
+    changes: tuple[ChangingTable, ...] = ()
 
 
 class ForClause(Node):
@@ -153,7 +195,7 @@ class ForClause(Node):
 class Query(Statement):
     """[WITH ...] body [ORDER BY] [OFFSET] [FETCH | LIMIT] [FOR XML | JSON] [OPTION (...)]
 
-    PostgreSQL's FOR UPDATE [SKIP LOCKED] arrives as the hints UPDLOCK [and READPAST].
+    PostgreSQL's FOR UPDATE, SKIP LOCKED and their like arrive as hints on its tables.
     """
 
     body: QueryBody

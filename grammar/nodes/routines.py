@@ -1,12 +1,13 @@
 """Procedures, functions and triggers, and the statements that call them.
 
-A definition's span covers its whole text. Its `mode` is CREATE, ALTER or CREATE OR ALTER.
+A definition's span covers its whole text. Its `mode` is CREATE, ALTER or CREATE OR ALTER. Its
+`options` are those after WITH, such as SCHEMABINDING or EXECUTE AS OWNER.
 """
 
 from dialogsql.grammar.nodes.base import Expression, Name, Node, Statement, TypeName
+from dialogsql.grammar.nodes.definitions import TableDefinition
 from dialogsql.grammar.nodes.expressions import Variable
 from dialogsql.grammar.nodes.queries import Query
-from dialogsql.grammar.nodes.tables import TableDefinition
 
 
 class ParameterDefinition(Node):
@@ -26,6 +27,7 @@ class CreateProcedure(Statement):
     name: Name
     parameters: tuple[ParameterDefinition, ...]
     body: tuple[Statement, ...]
+    options: frozenset[str] = frozenset()
 
 
 class CreateScalarFunction(Statement):
@@ -37,6 +39,7 @@ class CreateScalarFunction(Statement):
     returns: TypeName
     body: tuple[Statement, ...]
     null_on_null_input: bool = False
+    options: frozenset[str] = frozenset()
 
 
 class CreateInlineFunction(Statement):
@@ -46,6 +49,7 @@ class CreateInlineFunction(Statement):
     name: Name
     parameters: tuple[ParameterDefinition, ...]
     query: Query
+    options: frozenset[str] = frozenset()
 
 
 class CreateTableFunction(Statement):
@@ -57,6 +61,7 @@ class CreateTableFunction(Statement):
     variable: Variable
     definition: TableDefinition
     body: tuple[Statement, ...]
+    options: frozenset[str] = frozenset()
 
 
 class CreateTrigger(Statement):
@@ -68,6 +73,26 @@ class CreateTrigger(Statement):
     timing: str  # AFTER (also for FOR) or INSTEAD OF
     events: frozenset[str]  # INSERT, UPDATE, DELETE
     body: tuple[Statement, ...]
+    options: frozenset[str] = frozenset()
+
+
+class CreateDdlTrigger(Statement):
+    """CREATE TRIGGER name ON DATABASE | ALL SERVER FOR events AS body"""
+
+    mode: str
+    name: Name
+    scope: str  # DATABASE or SERVER
+    events: frozenset[str]  # CREATE_TABLE, DDL_QUEUE_EVENTS...
+    body: tuple[Statement, ...]
+    options: frozenset[str] = frozenset()
+
+
+class EnableDdlTriggers(Statement):
+    """ENABLE | DISABLE TRIGGER names | ALL ON DATABASE | ALL SERVER"""
+
+    scope: str
+    names: tuple[Name, ...]  # empty means ALL
+    enable: bool
 
 
 class EnableTriggers(Statement):
@@ -95,6 +120,7 @@ class Execute(Statement):
 
 
 class ExecuteText(Statement):
-    """EXEC (text)"""
+    """EXEC (text) [AS USER | LOGIN = user]"""
 
     text: Expression
+    user: Expression | None = None

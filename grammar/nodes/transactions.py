@@ -61,3 +61,17 @@ class PrepareTransaction(Statement):
     """PREPARE TRANSACTION 'identifier'"""
 
     identifier: str
+
+
+class LockTable(Statement):
+    """LOCK TABLE names [IN mode MODE] [NOWAIT]"""
+
+    names: tuple[Name, ...]
+    mode: str = "ACCESS EXCLUSIVE"
+    nowait: bool = False
+
+
+class Kill(Statement):
+    """KILL pid"""
+
+    pid: int

@@ -1,1 +1,1 @@
-"""One module a family of statements. Each registers its handlers in `handlers`."""
+"""One module for each family of statements. Each registers its handlers by a decorator."""

@@ -7,8 +7,7 @@ A decimal result has the precision and scale that SQL Server derives from its op
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import ROUND_DOWN, Decimal
-from typing import TYPE_CHECKING
+from decimal import ROUND_DOWN, Context, Decimal
 
 from dialogsql.interpreter.values.binary import FIXED_SIZES
 from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, derived
@@ -24,9 +23,6 @@ from dialogsql.interpreter.values.types import (
     SqlType,
     Value,
 )
-
-if TYPE_CHECKING:
-    from dialogsql.interpreter.frames import Frame
 
 Operation = Callable[[Value, Value], Value]
 
@@ -83,7 +79,7 @@ def calculate(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Com
         operation = _ON_FLOATS[symbol]
         left, right = convert(left, result_type, rules), convert(right, result_type, rules)
     else:
-        if result_type.family is Family.DECIMAL and rules.is_postgres:
+        if result_type.family is Family.DECIMAL and rules.dialect.has_unbounded_numeric:
             result_type = NUMERIC
         elif result_type.family is Family.DECIMAL:
             result_type = _decimal_result(symbol, result_type, left, right)
@@ -100,7 +96,7 @@ def _on_integers(
     first, second = left.evaluate, right.evaluate
     fixed = right.value if right.constant else None
 
-    def evaluate(frame: "Frame") -> Value:
+    def evaluate(frame: Context) -> Value:
         one = first(frame)
         other = second(frame) if fixed is None else fixed
         if one is None or other is None:

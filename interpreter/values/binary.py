@@ -12,9 +12,8 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from dialogsql.engine.errors import Aborts, SqlError, SqlWarning
-from dialogsql.interpreter.events import OddlyDecoded
 from dialogsql.interpreter.values import datetimes, numbers
-from dialogsql.interpreter.values.compiled import Emit, Warn
+from dialogsql.interpreter.values.compiled import OnOddText, Warn
 from dialogsql.interpreter.values.failures import bounded, excerpt, unconvertible
 from dialogsql.interpreter.values.types import GUID, VARBINARY_MAX, Family, SqlType, Value
 
@@ -72,14 +71,14 @@ def decode_nvarchar(data: bytes) -> str:
     return (data + b"\0" * (len(data) % 2)).decode("utf-16-le", "replace")
 
 
-def text_decoder(target: SqlType, emit: Emit | None) -> Callable[[bytes], str]:
+def text_decoder(target: SqlType, on_odd_text: OnOddText | None) -> Callable[[bytes], str]:
     """Most nvarchars have a zero byte and few varchars have, so observers hear of the rest."""
     is_wide = target.is_unicode
     plainly = decode_nvarchar if is_wide else decode_varchar
 
     def decode(data: bytes) -> str:
-        if (0 in data) != is_wide and emit:
-            emit(OddlyDecoded(data, target))
+        if (0 in data) != is_wide and on_odd_text:
+            on_odd_text(data, target)
         return plainly(data)
 
     return decode

@@ -6,31 +6,16 @@ Unless the rules are strict, a built-in name spelled as in Microsoft's manual eq
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from decimal import Context
 
 from dialogsql.engine.broker.system_names import MANUAL_SPELLING_WARNING, canonical
 from dialogsql.engine.errors import unsupported
-from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, derived
+from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, constant, derived, is_null
 from dialogsql.interpreter.values.conversions import convert, converter
 from dialogsql.interpreter.values.failures import type_error
 from dialogsql.interpreter.values.inference import common_type
 from dialogsql.interpreter.values.keys import Key, equality_key, sort_key
 from dialogsql.interpreter.values.types import BOOLEAN, NUMERIC, Collation, Family, SqlType, Value
-
-if TYPE_CHECKING:
-    from dialogsql.interpreter.frames import Frame
-
-__all__ = [
-    "collate",
-    "comparable",
-    "compare",
-    "comparer",
-    "comparison_type",
-    "equality_key",
-    "in_list",
-    "is_distinct",
-    "sort_key",
-]
 
 Test = Callable[[Value, Value], Value]
 
@@ -69,7 +54,13 @@ def _conversion_target(source: SqlType, target: SqlType) -> SqlType:
     return target
 
 
-def _aligned(left: Compiled, right: Compiled, rules: Rules) -> tuple[SqlType, Compiled, Compiled]:
+def _aligned(
+    symbol: str, left: Compiled, right: Compiled, rules: Rules
+) -> tuple[SqlType, Compiled, Compiled]:
+    if (types := rules.types) is not None:
+        one, other, target = types.comparison_types(symbol, left.type, right.type)
+        left, right = types.convert(left, one), types.convert(right, other)
+        return target, types.convert(left, target), types.convert(right, target)
     target = comparison_type(left.type, right.type)
     return (
         target,
@@ -109,12 +100,18 @@ def _string_test(key: Key, when_equal: bool, rules: Rules) -> Test:
 
 
 def compare(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compiled:
-    target, left, right = _aligned(left, right, rules)
+    target, left, right = _aligned(symbol, left, right, rules)
+    if rules.types is not None and (is_null(left) or is_null(right)):
+        return constant(None, BOOLEAN)
     return apply(_test(symbol, target, rules), BOOLEAN, left, right)
 
 
 def comparer(symbol: str, left: SqlType, right: SqlType, rules: Rules) -> Test:
     """`compare` for values that are already at hand."""
+    if rules.types is not None:
+        sides = Compiled(left, operator.itemgetter(0)), Compiled(right, operator.itemgetter(1))
+        of_pair = compare(symbol, *sides, rules).evaluate
+        return lambda one, other: of_pair((one, other))
     target = comparison_type(left, right)
     test = _test(symbol, target, rules)
     align_left, align_right = (
@@ -132,11 +129,11 @@ def comparer(symbol: str, left: SqlType, right: SqlType, rules: Rules) -> Test:
 
 
 def is_distinct(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
-    target, left, right = _aligned(left, right, rules)
+    target, left, right = _aligned("=", left, right, rules)
     differ = _test("<>", target, rules)
     first, second = left.evaluate, right.evaluate
 
-    def evaluate(frame: "Frame") -> Value:
+    def evaluate(frame: Context) -> Value:
         one, other = first(frame), second(frame)
         return one is not other if one is None or other is None else differ(one, other)
 
@@ -145,7 +142,7 @@ def is_distinct(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
 
 def comparable(left: Compiled, right: Compiled, rules: Rules) -> tuple[Compiled, Compiled]:
     """Both sides as hashable keys, which are equal where `=` is true."""
-    target, left, right = _aligned(left, right, rules)
+    target, left, right = _aligned("=", left, right, rules)
     key = equality_key(target)
     if target.family is Family.STRING and not rules.strict:
         key = _lenient_key(key or str, rules)
@@ -165,10 +162,18 @@ def _lenient_key(key: Key, rules: Rules) -> Key:
 
 
 def in_list(value: Compiled, candidates: Sequence[Compiled], rules: Rules) -> Compiled:
-    target = comparison_type(value.type, common_type(each.type for each in candidates))
-    value, *candidates = (
-        convert(each, _conversion_target(each.type, target), rules) for each in (value, *candidates)
-    )
+    if rules.types is None:
+        target = comparison_type(value.type, common_type(each.type for each in candidates))
+        value, *candidates = (
+            convert(each, _conversion_target(each.type, target), rules)
+            for each in (value, *candidates)
+        )
+    else:
+        candidates = rules.types.listed(value.type, candidates)
+        pairs = [_aligned("=", value, each, rules) for each in candidates]
+        if len({pair[0] for pair in pairs}) > 1 or is_null(value):
+            return _any_of([compare("=", value, each, rules) for each in candidates])
+        (target, value, _), candidates = pairs[0], [pair[2] for pair in pairs]
     if all(each.constant and "//" not in str(each.value) for each in candidates):
         key = equality_key(target) or (lambda each: each)
         known = {key(each.value) for each in candidates}
@@ -177,8 +182,10 @@ def in_list(value: Compiled, candidates: Sequence[Compiled], rules: Rules) -> Co
     equal = _test("=", target, rules)
     sought, evaluators = value.evaluate, [each.evaluate for each in candidates]
 
-    def evaluate(frame: "Frame") -> bool | None:
+    def evaluate(frame: Context) -> bool | None:
         if (one := sought(frame)) is None:
+            for each in evaluators if rules.types else ():  # PostgreSQL still meets their errors
+                each(frame)
             return None
         result: bool | None = False
         for each in evaluators:
@@ -189,6 +196,19 @@ def in_list(value: Compiled, candidates: Sequence[Compiled], rules: Rules) -> Co
         return result
 
     return Compiled(BOOLEAN, evaluate)
+
+
+def _any_of(tests: Sequence[Compiled]) -> Compiled:
+    def evaluate(frame: Context) -> bool | None:
+        result: bool | None = False
+        for test in tests:
+            if truth := test.evaluate(frame):
+                return True
+            if truth is None:
+                result = None
+        return result
+
+    return derived(BOOLEAN, evaluate, tests)
 
 
 def collate(operand: Compiled, name: str) -> Compiled:

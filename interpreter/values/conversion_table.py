@@ -16,7 +16,7 @@ from dialogsql.interpreter.values import (
     json_text,
     numbers,
 )
-from dialogsql.interpreter.values.compiled import Emit, Warn
+from dialogsql.interpreter.values.compiled import OnOddText, Warn
 from dialogsql.interpreter.values.display import displayer, postgres_displayer
 from dialogsql.interpreter.values.failures import bounded, invalid_argument
 from dialogsql.interpreter.values.types import (
@@ -30,7 +30,7 @@ from dialogsql.interpreter.values.types import (
     SqlType,
     Value,
 )
-from dialogsql.interpreter.xml.document import Xml, parse_xml
+from dialogsql.interpreter.values.xml.document import Xml, parse_xml
 
 Step = Callable[[Value], Value]
 
@@ -40,7 +40,7 @@ class Request(NamedTuple):
     target: SqlType
     style: int | None
     warn: Warn | None
-    emit: Emit | None = None
+    on_odd_text: OnOddText | None = None
 
 
 class Route(NamedTuple):
@@ -110,7 +110,7 @@ def _binary_to_text(request: Request) -> Step:
         return lambda data: bounded(binary.hex_text(data, prefix))
     if request.source == BYTEA:
         return displayer(BYTEA)
-    return binary.text_decoder(request.target, request.emit)
+    return binary.text_decoder(request.target, request.on_odd_text)
 
 
 def _datetime_to_number(request: Request) -> Step:
@@ -177,7 +177,7 @@ def _routes() -> dict[tuple[Family, Family], Route]:
     add(text, data, explicit(_text_to_binary))
     add(text, guid, implicit(_always(binary.read_guid)))
     add(text, moment, implicit(_text_to_moment))
-    add(text, interval, implicit(_always(date_reading.read_interval)))
+    add(text, interval, implicit(lambda r: date_reading.read_interval))
     add(text + json, json, implicit(_to_json))
     add(json, number, explicit(lambda r: numbers.reader(r.target)))
     add(json, boolean, explicit(_always(numbers.read_boolean)))

@@ -15,7 +15,7 @@ from dialogsql.interpreter.values import numbers
 from dialogsql.interpreter.values.compiled import Compiled, Rules, Warn, apply
 from dialogsql.interpreter.values.conversion_table import Request, Step, find_route
 from dialogsql.interpreter.values.display import displayer
-from dialogsql.interpreter.values.failures import excerpt, overflow, type_error
+from dialogsql.interpreter.values.failures import bounded, excerpt, overflow, type_error
 from dialogsql.interpreter.values.inference import common_type, type_of
 from dialogsql.interpreter.values.types import (
     BYTEA,
@@ -100,7 +100,9 @@ def column_converter(
 
 def convert(operand: Compiled, target: SqlType, rules: Rules) -> Compiled:
     """Convert implicitly, as assignment does."""
-    step = _step(Request(operand.type, target, None, rules.warn, rules.emit), explicit=False)
+    if rules.types is not None:
+        return rules.types.convert(operand, target)
+    step = _step(Request(operand.type, target, None, rules.warn, rules.on_odd_text), explicit=False)
     return _applied(step, target, operand)
 
 
@@ -113,11 +115,13 @@ def cast(
     lenient: bool = False,
 ) -> Compiled:
     """CAST and CONVERT; if `lenient`, TRY_CAST and TRY_CONVERT."""
+    if rules.types is not None:
+        return rules.types.cast(operand, target)
     if target.family is Family.STRING and operand.type.collation > Collation.EXACT:
         target = replace(target, collation=operand.type.collation)
 
     def step_for(style_number: int | None) -> Step | None:
-        request = Request(operand.type, target, style_number, rules.warn, rules.emit)
+        request = Request(operand.type, target, style_number, rules.warn, rules.on_odd_text)
         step = _step(request, explicit=True)
         return _or_null(step) if lenient and step else step
 
@@ -133,10 +137,12 @@ def cast(
     return apply(convert_with, target, operand, convert(style, INT, rules))
 
 
-def unify(operands: Sequence[Compiled], rules: Rules) -> list[Compiled]:
+def unify(operands: Sequence[Compiled], rules: Rules, construct: str = "CASE") -> list[Compiled]:
     """Convert all to their common type."""
+    if rules.types is not None:
+        return rules.types.unify(operands, construct)
     target = common_type(operand.type for operand in operands)
-    if rules.is_postgres and target.family is Family.DECIMAL:
+    if rules.dialect.has_unbounded_numeric and target.family is Family.DECIMAL:
         target = NUMERIC  # each value keeps its own digits
     return [convert(operand, target, rules) for operand in operands]
 
@@ -146,7 +152,7 @@ def as_string(operand: Compiled, rules: Rules) -> Compiled:
     source = operand.type
     if source.family is Family.STRING:
         return operand
-    if source.family in (Family.JSON, Family.INTERVAL):
+    if source.family in (Family.JSON, Family.INTERVAL) or rules.types is not None:
         return convert(operand, TEXT, rules)
     return convert(operand, varchar(source.length or 41), rules)
 
@@ -201,7 +207,10 @@ def _resized(whole: Step | None, source: SqlType, target: SqlType) -> Step | Non
     """Follow a step with what makes its string or binary as long as the target says."""
     length = target.length
     if length is None or length == MAX:
-        return whole
+        # A character of varchar is one byte, and the encoder of nvarchar checks for itself.
+        is_text_of_bytes = source.family is Family.BINARY and target.family is Family.STRING
+        may_grow = is_text_of_bytes or (source.family is Family.STRING and target == BYTEA)
+        return (lambda value: bounded(whole(value))) if whole and may_grow else whole
     is_text = target.family is Family.STRING
     padding = " " if is_text else b"\0"
     padded_to = length if target.is_padded else 0
@@ -237,7 +246,7 @@ def _or_null(step: Step) -> Callable[[Value], Value]:
         try:
             return step(value)
         except SqlError as error:
-            if error.sqlstate == "54000":  # one of our limits, not a bad value
+            if error.sqlstate in ("54000", "0A000"):  # a limit or a gap of ours, not a bad value
                 raise
             return None
 

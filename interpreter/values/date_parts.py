@@ -10,6 +10,11 @@ from typing import NamedTuple
 
 from dialogsql.interpreter.values.date_reading import MONTHS, WEEKDAYS
 from dialogsql.interpreter.values.date_writing import offset_minutes, offset_text
+from dialogsql.interpreter.values.datetimes import plus_ten_millionths, ten_millionths
+from dialogsql.interpreter.values.seventh_digit import (
+    seventh_digit,
+    with_seventh_digit,
+)
 
 _SECOND = 10**9
 _DAY = 86_400 * _SECOND
@@ -40,10 +45,11 @@ class DatePart(NamedTuple):
     def add(self, moment: datetime, count: int) -> datetime:
         """Raises OverflowError or ValueError outside the calendar."""
         if not self.months:
-            return moment + timedelta(microseconds=(count * self.nanoseconds + 500) // 1000)
+            return plus_ten_millionths(moment, (count * self.nanoseconds + 50) // 100)
         year, month = divmod(_months(moment) + count * self.months, 12)
         first = moment.replace(year=year, month=month + 1, day=1)
-        return first.replace(day=min(moment.day, calendar.monthrange(year, month + 1)[1]))
+        moved = first.replace(day=min(moment.day, calendar.monthrange(year, month + 1)[1]))
+        return with_seventh_digit(moved, seventh_digit(moment))
 
     def count(self, moment: datetime) -> int:
         """How many of this part lie before a moment."""
@@ -55,11 +61,12 @@ class DatePart(NamedTuple):
         if self.months:
             month = (moment.month - 1) // self.months * self.months + 1
             return datetime(moment.year, month, 1, tzinfo=moment.tzinfo)
-        return moment - timedelta(microseconds=self._elapsed(moment) % self.nanoseconds // 1000)
+        return plus_ten_millionths(moment, -(self._elapsed(moment) % self.nanoseconds // 100))
 
     def _elapsed(self, moment: datetime) -> int:
         """The calendar starts on a Monday, so weeks are counted from the day before."""
         since = (moment.replace(tzinfo=None) - datetime.min) // timedelta(microseconds=1) * 1000
+        since += seventh_digit(moment) * 100
         return since + _DAY if self.name == "week" else since
 
 
@@ -92,7 +99,7 @@ _PARTS = (
     DatePart("second", ("ss", "s"), lambda at: at.second, nanoseconds=_SECOND),
     DatePart("millisecond", ("ms",), lambda at: at.microsecond // 1000, nanoseconds=10**6),
     DatePart("microsecond", ("mcs",), lambda at: at.microsecond, nanoseconds=1000),
-    DatePart("nanosecond", ("ns",), lambda at: at.microsecond * 1000, nanoseconds=1),
+    DatePart("nanosecond", ("ns",), lambda at: ten_millionths(at) * 100, nanoseconds=1),
     DatePart("tzoffset", ("tz",), offset_minutes),
 )
 _BY_WORD = {word: part for part in _PARTS for word in (part.name, *part.abbreviations)}

@@ -8,7 +8,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
 from dialogsql.engine.errors import SqlError, unsupported
-from dialogsql.interpreter.values.datetimes import DAY_ZERO, as_utc, fit_moment
+from dialogsql.interpreter.values.datetimes import DAY_ZERO, as_utc, fit_moment, plus_ten_millionths
 from dialogsql.interpreter.values.failures import excerpt, unconvertible
 from dialogsql.interpreter.values.types import (
     DATETIME,
@@ -88,8 +88,9 @@ def read_moment(text: str, target: SqlType, style: int | None = None) -> Value:
             message = f"{excerpt(text)} is out of range for {target}"
             raise SqlError(242, message, sqlstate="22008") from None
         raise malformed from None
-    if clock and clock["fraction"] and clock["fraction"][6:7] >= "5" and moment.year < 9999:
-        moment += timedelta(microseconds=1)
+    if clock and (finest := (clock["fraction"] or "")[6:8]):
+        rounds_up = finest[1:] >= "5" and target.scale == 7 and moment.year < 9999
+        moment = plus_ten_millionths(moment, int(finest[0]) + rounds_up)
     return fit_moment(moment, target)
 
 

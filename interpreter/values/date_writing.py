@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from dialogsql.interpreter.values.date_reading import MONTHS
-from dialogsql.interpreter.values.datetimes import as_datetime, as_utc
+from dialogsql.interpreter.values.datetimes import as_datetime, as_utc, ten_millionths
 from dialogsql.interpreter.values.failures import invalid_argument
 from dialogsql.interpreter.values.types import DATETIME, SMALLDATETIME, Family, SqlType, Value
 
@@ -79,7 +79,7 @@ def _template(source: SqlType, style: int) -> str:
 
 def _fields(moment: datetime, source: SqlType, short_year: bool) -> dict[str, object]:
     is_old_type = source in (DATETIME, SMALLDATETIME)
-    digits = f"{moment.microsecond:06}0"[: 3 if is_old_type else source.scale or 0]
+    digits = f"{ten_millionths(moment):07}"[: 3 if is_old_type else source.scale or 0]
     fraction = f".{digits}" if digits else ""
     return {
         "year": f"{moment.year % 100:02}" if short_year else f"{moment.year:04}",
@@ -93,7 +93,7 @@ def _fields(moment: datetime, source: SqlType, short_year: bool) -> dict[str, ob
         "second": moment.second,
         "fraction": fraction,
         "old_fraction": f":{digits}" if is_old_type else fraction,
-        "any_fraction": fraction if moment.microsecond else "",
+        "any_fraction": fraction if ten_millionths(moment) else "",
         "offset": offset_text(moment),
     }
 
@@ -109,6 +109,8 @@ def offset_text(moment: datetime) -> str:
 
 def postgres_text(moment: datetime, separator: str) -> str:
     """With no trailing zeros. JSON's form has a T and the whole offset."""
+    if type(moment) is not datetime:  # PostgreSQL's infinity, which writes itself
+        return str(moment)
     text = moment.replace(tzinfo=None).isoformat(separator)
     if moment.microsecond:
         text = text.rstrip("0")
@@ -119,6 +121,8 @@ def postgres_text(moment: datetime, separator: str) -> str:
 
 
 def interval_text(interval: timedelta) -> str:
+    if type(interval) is not timedelta:  # one of the `postgres` dialect, which has months
+        return str(interval)
     sign = "-" if interval < timedelta() else ""
     length = abs(interval)
     parts = []

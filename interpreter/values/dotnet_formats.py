@@ -10,7 +10,7 @@ from decimal import Decimal
 from dialogsql.interpreter.values import numbers
 from dialogsql.interpreter.values.date_reading import MONTHS, WEEKDAYS
 from dialogsql.interpreter.values.date_writing import offset_text
-from dialogsql.interpreter.values.datetimes import as_datetime
+from dialogsql.interpreter.values.datetimes import as_datetime, ten_millionths
 from dialogsql.interpreter.values.numbers import EXACT
 
 _QUOTED = r"""\\.|'[^']*'|"[^"]*\""""
@@ -64,7 +64,7 @@ def _date_field(moment: datetime, letter: str, width: int) -> str:
         case "y":
             return str(moment.year % 100 if width <= 2 else moment.year).zfill(width)
         case "f" | "F":
-            digits = f"{moment.microsecond:06}0"[:width]
+            digits = f"{ten_millionths(moment):07}"[:width]
             return digits if letter == "f" else digits.rstrip("0")
         case "t":
             return ("AM" if moment.hour < 12 else "PM")[:width]

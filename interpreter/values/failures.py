@@ -4,12 +4,16 @@ As in SQL Server, text that cannot be converted ends the batch and its transacti
 overflow or a division by zero ends only the statement.
 """
 
+from collections.abc import Callable, Iterable
+from io import StringIO
 from typing import AnyStr
 
 from dialogsql.engine.errors import Aborts, SqlError, limit_exceeded
 from dialogsql.interpreter.values.types import SqlType
 
 LONGEST_VALUE = 2**27  # characters or bytes; 256 MB of nvarchar
+MOST_ITEMS = 5_000_000
+_PIECE = 2**20  # characters that are escaped at a time
 
 
 def check_length(length: int) -> None:
@@ -18,9 +22,36 @@ def check_length(length: int) -> None:
         raise limit_exceeded("the length of a value", f"{LONGEST_VALUE:,}", 7119)
 
 
+def check_items(count: int) -> None:
+    """Call this before building an array."""
+    if count > MOST_ITEMS:
+        raise limit_exceeded("the number of items in an array", f"{MOST_ITEMS:,}")
+
+
 def bounded(value: AnyStr) -> AnyStr:
-    check_length(len(value))
+    if len(value) > LONGEST_VALUE:
+        check_length(len(value))
     return value
+
+
+def bounded_join(separator: str, parts: Iterable[str]) -> str:
+    """Join parts that are made on demand, and stop making them as soon as they pass the limit."""
+    text = StringIO()
+    length, between = 0, ""
+    for part in parts:
+        length += len(between) + len(part)
+        check_length(length)
+        text.write(between + part)
+        between = separator
+    return text.getvalue()
+
+
+def bounded_escape(escape: Callable[[str], str], text: str) -> str:
+    """Apply an escape that may turn each character into several, without overshooting the limit."""
+    if len(text) <= _PIECE:
+        return bounded(escape(text))
+    pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+    return bounded_join("", map(escape, pieces))
 
 
 def excerpt(text: str) -> str:

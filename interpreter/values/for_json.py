@@ -1,25 +1,26 @@
 """FOR JSON: a query's rows as one JSON text, spelled as SQL Server spells it.
 
 PATH nests by the dots in column names. AUTO nests each table's columns under the table before.
+Rows are read one at a time, and no more are read once the text is too long.
 """
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
-from typing import NamedTuple
+from itertools import chain, groupby, starmap
+from typing import NamedTuple, TypeVar
 
 from dialogsql.interpreter.values import date_writing, json_text, numbers
 from dialogsql.interpreter.values.compiled import OutputColumn
 from dialogsql.interpreter.values.display import displayer
-from dialogsql.interpreter.values.failures import bounded, type_error
+from dialogsql.interpreter.values.failures import bounded, bounded_escape, bounded_join, type_error
 from dialogsql.interpreter.values.inference import type_of
-from dialogsql.interpreter.values.types import NVARCHAR_MAX, Family, SqlType, Value
+from dialogsql.interpreter.values.types import NVARCHAR_MAX, Family, Row, SqlType, Value
 
 # An nvarchar(max) known to hold JSON, which therefore nests without quotes.
 JSON_TEXT = replace(NVARCHAR_MAX, is_json=True)
 
-Row = Sequence[Value]
+T = TypeVar("T")
 Write = Callable[[Row], str | None]
 
 
@@ -31,7 +32,8 @@ class ForJson(NamedTuple):
 
 
 def quote(text: str) -> str:
-    return bounded(json_text.quote(text).replace("/", "\\/"))
+    escaped = bounded_escape(lambda piece: json_text.escape(piece).replace("/", "\\/"), text)
+    return bounded(f'"{escaped}"')
 
 
 def markup_text(value_type: SqlType) -> Callable[[Value], str]:
@@ -75,14 +77,25 @@ def auto_levels(columns: Sequence[OutputColumn], clause: str) -> list[tuple[str,
     return list(levels.items())
 
 
-def runs(rows: Sequence[Row], positions: Sequence[int]) -> list[list[Row]]:
-    """Neighbouring rows that agree in these columns, which AUTO writes as one parent."""
-    return [list(run) for _, run in groupby(rows, lambda row: [row[at] for at in positions])]
+def runs(rows: Iterable[Row], positions: Sequence[int]) -> Iterator[tuple[Row, Iterable[Row]]]:
+    """Neighbouring rows that agree in these columns, which AUTO writes as one parent.
+
+    Each run is given beside its first row, which stands for the parent.
+    """
+    for _, run in groupby(rows, lambda row: [row[at] for at in positions]):
+        first = next(run)
+        yield first, chain([first], run)  # noqa: B031
+
+
+def unless_empty(items: Iterable[T]) -> Iterable[T] | None:
+    remaining = iter(items)
+    first = next(remaining, None)
+    return None if first is None else chain([first], remaining)
 
 
 def for_json(
     columns: Sequence[OutputColumn], options: ForJson
-) -> Callable[[Sequence[Row]], str | None]:
+) -> Callable[[Iterable[Row]], str | None]:
     if not all(column.name for column in columns):
         raise type_error(13605, "FOR JSON needs a name for every column", "Add an alias with AS.")
     if options.root is not None and options.without_array_wrapper:
@@ -100,18 +113,19 @@ def for_json(
                 raise type_error(13603, f'"{column.name}" is not a valid name for FOR JSON PATH')
         levels = [("", [], _members(list(zip(paths, writers, strict=True))))]
 
-    def objects(rows: Sequence[Row], depth: int) -> str:
+    def objects(rows: Iterable[Row], depth: int) -> str:
         _, positions, members = levels[depth]
         if depth == len(levels) - 1:
-            return ",".join("{" + (members(row) or "") + "}" for row in rows)
-        written = []
-        for run in runs(rows, positions):
-            nested = f"{quote(levels[depth + 1][0])}:[{objects(run, depth + 1)}]"
-            written.append("{" + ",".join(filter(None, (members(run[0]), nested))) + "}")
-        return ",".join(written)
+            return bounded_join(",", ("{" + (members(row) or "") + "}" for row in rows))
 
-    def build(rows: Sequence[Row]) -> str | None:
-        if not rows:
+        def parent(first: Row, run: Iterable[Row]) -> str:
+            nested = f"{quote(levels[depth + 1][0])}:[{objects(run, depth + 1)}]"
+            return "{" + ",".join(filter(None, (members(first), nested))) + "}"
+
+        return bounded_join(",", starmap(parent, runs(rows, positions)))
+
+    def build(found: Iterable[Row]) -> str | None:
+        if (rows := unless_empty(found)) is None:
             return None
         text = objects(rows, 0) if options.without_array_wrapper else f"[{objects(rows, 0)}]"
         return bounded(text if options.root is None else f"{{{quote(options.root)}:{text}}}")
@@ -138,7 +152,8 @@ def _members(columns: Sequence[tuple[list[str], Write]]) -> Write:
 
     def write_all(row: Row) -> str | None:
         written = ((name, write(row)) for name, write in members.items())
-        return ",".join(f"{name}:{text}" for name, text in written if text is not None) or None
+        present = (f"{name}:{text}" for name, text in written if text is not None)
+        return bounded_join(",", present) or None
 
     return write_all
 

@@ -68,14 +68,15 @@ def has_key(document: Compiled, key: Compiled, rules: Rules) -> Compiled:
     return apply(has, BOOLEAN, convert(document, JSONB, rules), convert(key, TEXT, rules))
 
 
-def contains(whole: Compiled, part: Compiled, rules: Rules) -> Compiled:
-    def test(first: str, second: str) -> bool:
-        outer, inner = json_text.load(first), json_text.load(second)
-        if isinstance(outer, list) and not isinstance(inner, dict | list):
-            inner = [inner]
-        return _contains(outer, inner)
+def jsonb_contains(first: str, second: str) -> bool:
+    outer, inner = json_text.load(first), json_text.load(second)
+    if isinstance(outer, list) and not isinstance(inner, dict | list):
+        inner = [inner]
+    return _contains(outer, inner)
 
-    return apply(test, BOOLEAN, convert(whole, JSONB, rules), convert(part, JSONB, rules))
+
+def contains(whole: Compiled, part: Compiled, rules: Rules) -> Compiled:
+    return apply(jsonb_contains, BOOLEAN, convert(whole, JSONB, rules), convert(part, JSONB, rules))
 
 
 def _contains(outer: Value, inner: Value) -> bool:
@@ -88,20 +89,21 @@ def _contains(outer: Value, inner: Value) -> bool:
     return bool(outer == inner)
 
 
-def without(document: Compiled, key: Compiled, rules: Rules) -> Compiled:
-    def remove(text: str, unwanted: str | int) -> str:
-        container = json_text.load(text)
-        if isinstance(container, dict) and isinstance(unwanted, str):
-            container.pop(unwanted, None)
-        elif not isinstance(container, list):
-            raise invalid_argument(UNNUMBERED, "cannot delete that from this jsonb")
-        elif isinstance(unwanted, str):
-            container = [item for item in container if item != unwanted]
-        elif -len(container) <= unwanted < len(container):
-            del container[unwanted]
-        return json_text.dump_jsonb(container)
+def removed(text: str, unwanted: str | int) -> str:
+    container = json_text.load(text)
+    if isinstance(container, dict) and isinstance(unwanted, str):
+        container.pop(unwanted, None)
+    elif not isinstance(container, list):
+        raise invalid_argument(UNNUMBERED, "cannot delete that from this jsonb")
+    elif isinstance(unwanted, str):
+        container = [item for item in container if item != unwanted]
+    elif -len(container) <= unwanted < len(container):
+        del container[unwanted]
+    return json_text.dump_jsonb(container)
 
-    return apply(remove, JSONB, document, _key(key, rules))
+
+def without(document: Compiled, key: Compiled, rules: Rules) -> Compiled:
+    return apply(removed, JSONB, document, _key(key, rules))
 
 
 def are_jsonb(left: Compiled, right: Compiled) -> bool:
@@ -115,12 +117,13 @@ def _is_jsonb(side: Compiled) -> bool:
     return side.type == JSONB
 
 
-def merge(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
-    def merged(first: str, second: str) -> str:
-        one, other = json_text.load(first), json_text.load(second)
-        if isinstance(one, dict) and isinstance(other, dict):
-            return json_text.dump_jsonb(one | other)
-        as_lists = [each if isinstance(each, list) else [each] for each in (one, other)]
-        return json_text.dump_jsonb(as_lists[0] + as_lists[1])
+def merged(first: str, second: str) -> str:
+    one, other = json_text.load(first), json_text.load(second)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return json_text.dump_jsonb(one | other)
+    as_lists = [each if isinstance(each, list) else [each] for each in (one, other)]
+    return json_text.dump_jsonb(as_lists[0] + as_lists[1])
 
+
+def merge(left: Compiled, right: Compiled, rules: Rules) -> Compiled:
     return apply(merged, JSONB, convert(left, JSONB, rules), convert(right, JSONB, rules))

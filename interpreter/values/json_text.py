@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple, NoReturn
 
 from dialogsql.engine.errors import Aborts, SqlError, limit_exceeded
-from dialogsql.interpreter.values.failures import bounded, excerpt
+from dialogsql.interpreter.values.failures import bounded, bounded_escape, bounded_join, excerpt
 from dialogsql.interpreter.values.types import Value
 
 DEEPEST_JSON = 128
@@ -103,7 +103,11 @@ def _skip(text: str, position: int) -> int:
 
 
 def quote(text: str) -> str:
-    return bounded(json.dumps(printable(text), ensure_ascii=False))
+    return bounded(f'"{bounded_escape(escape, text)}"')
+
+
+def escape(text: str) -> str:
+    return json.dumps(printable(text), ensure_ascii=False)[1:-1]
 
 
 def printable(text: str) -> str:
@@ -136,9 +140,9 @@ def dump_jsonb(value: Value) -> str:
         case dict():
             keys = sorted(value, key=lambda key: (len(key.encode("utf-8", "replace")), key))
             pairs = (f"{quote(key)}: {dump_jsonb(value[key])}" for key in keys)
-            return bounded("{" + ", ".join(pairs) + "}")
+            return bounded("{" + bounded_join(", ", pairs) + "}")
         case list():
-            return bounded("[" + ", ".join(map(dump_jsonb, value)) + "]")
+            return bounded("[" + bounded_join(", ", map(dump_jsonb, value)) + "]")
         case str():
             return quote(value)
         case Decimal():

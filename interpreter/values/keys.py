@@ -8,6 +8,7 @@ import string
 import unicodedata
 from collections.abc import Callable
 
+from dialogsql.engine.errors import UNNUMBERED, SqlError
 from dialogsql.interpreter.values import datetimes, json_text
 from dialogsql.interpreter.values.binary import guid_bytes
 from dialogsql.interpreter.values.failures import type_error
@@ -40,6 +41,11 @@ def equality_key(value_type: SqlType) -> Key | None:
             return lambda data: data and data.rstrip(b"\0")
         case Family.JSON if value_type.name == "jsonb":
             return lambda text: text and json_text.without_trailing_zeros(text)
+        case Family.JSON if value_type.is_postgres:
+            message = "could not identify an equality or ordering operator for type json"
+            raise SqlError(UNNUMBERED, message, sqlstate="42883", hint="Use jsonb, or cast to it.")
+        case Family.ARRAY:
+            return _array_key(value_type, equality_key)
         case Family.VARIANT:
             return _variant_key
         case Family.RECORD:
@@ -58,6 +64,13 @@ def sort_key(value_type: SqlType) -> Key | None:
         return _guid_order
     if value_type.family is Family.RECORD:
         return _record_key(value_type, sort_key)
+    if value_type.family is Family.ARRAY:
+        return _array_key(value_type, sort_key)
+    if value_type.defined is not None:
+        labels = value_type.defined.labels
+        return lambda label: labels().get(label)
+    if value_type.name == "jsonb":
+        return lambda text: text and ((-1,) if text == "[]" else _jsonb_order(json_text.load(text)))
     return equality_key(value_type)
 
 
@@ -96,6 +109,25 @@ def _variant_key(value: Value) -> tuple[int, Value] | None:
     key = sort_key(held)
     rank = {Family.BINARY: 0, Family.STRING: 1, Family.FLOAT: 3}.get(held.family, 2)
     return rank, key(value) if key else value
+
+
+def _jsonb_order(value: Value) -> tuple[Value, ...]:
+    """By kind, then by size, then by the parts."""
+    match value:
+        case dict():
+            return 5, len(value), [(key, _jsonb_order(each)) for key, each in value.items()]
+        case list():
+            return 4, len(value), list(map(_jsonb_order, value))
+        case None:
+            return (0,)
+    return 3 if isinstance(value, bool) else 1 if isinstance(value, str) else 2, value
+
+
+def _array_key(array_type: SqlType, key_of: Callable[[SqlType], Key | None]) -> Key:
+    """Two NULL items are equal, and sort last."""
+    assert array_type.element is not None
+    key = key_of(array_type.element) or (lambda item: item)
+    return lambda items: items and tuple((each is None, key(each)) for each in items)
 
 
 def _record_key(record_type: SqlType, key_of: Callable[[SqlType], Key | None]) -> Key:

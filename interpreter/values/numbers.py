@@ -62,18 +62,18 @@ def _integer_fitter(target: SqlType) -> Callable[[Value], int]:
 
 
 def _float_fitter(target: SqlType) -> Callable[[Value], float]:
-    largest = 3.4028235e38 if target == REAL else 1.7976931348623157e308
+    largest = 3.4028235e38 if target.name == REAL.name else 1.7976931348623157e308
 
     def fit(number: Value) -> float:
         result = float(number)
         if not -largest <= result <= largest:
             raise overflow(target)
-        return _single(result) if target == REAL else result + 0.0  # never -0.0
+        return nearest_real(result) if target.name == REAL.name else result + 0.0  # never -0.0
 
     return fit
 
 
-def _single(number: float) -> float:
+def nearest_real(number: float) -> float:
     """The real nearest to a number, as the shortest float that stands for it."""
     packed = struct.pack("f", number)
     (exact,) = struct.unpack("f", packed)
@@ -186,6 +186,22 @@ def shortest_float_text(number: float, exponent_from: float = 1e15) -> str:
         digits, _, exponent = format(Decimal(repr(number)).normalize(), "e").partition("e")
         return f"{digits}e{int(exponent):+03}"
     return repr(number).removesuffix(".0")
+
+
+def postgres_float_text(number: float, *, is_single: bool) -> str:
+    """PostgreSQL avoids digits that lie just halfway to the next float, as those of 1e23 do."""
+    bits, exponent_from = (24, 1e6) if is_single else (53, 1e15)
+    if abs(number) < 2**bits:
+        return shortest_float_text(number, exponent_from)
+    exact = int(struct.unpack("f", struct.pack("f", number))[0] if is_single else number)
+    half_step = 1 << abs(exact).bit_length() - bits - 1
+    is_power = abs(exact).bit_count() == 1  # below which the steps are half as long
+    texts = (f"{exact:.{places}e}" for places in range(17))
+    return next(
+        each
+        for each in texts
+        if -half_step / (1 + is_power) < abs(int(Decimal(each))) - abs(exact) < half_step
+    )
 
 
 def float_text(number: float, style: int) -> str:

@@ -5,9 +5,9 @@ So `'1' + 2` is 3, while `'1' || 2` is '12'.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from decimal import Context
 
 from dialogsql.engine.errors import unsupported
 from dialogsql.interpreter.values import (
@@ -26,6 +26,10 @@ from dialogsql.interpreter.values.failures import (
     type_error,
 )
 from dialogsql.interpreter.values.inference import common_type, higher_type, varying
+from dialogsql.interpreter.values.seventh_digit import (
+    seventh_digit,
+    with_seventh_digit,
+)
 from dialogsql.interpreter.values.types import (
     DATETIME,
     FLOAT,
@@ -44,9 +48,6 @@ from dialogsql.interpreter.values.types import (
     Value,
 )
 
-if TYPE_CHECKING:
-    from dialogsql.interpreter.frames import Frame
-
 _BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 _OF_BOTH_DIALECTS = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 _LINKS_PER_STAGE = 32
@@ -57,7 +58,7 @@ def binary(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Compil
         return _pipes(left, right, rules)
     if symbol not in _OF_BOTH_DIALECTS:
         return _of_postgres(symbol, left, right, rules)
-    if symbol == "^" and rules.is_postgres:
+    if symbol == "^" and rules.dialect.caret_is_power:
         raise unsupported("PostgreSQL's operator ^", "Write power(base, exponent).")
     if symbol == "-" and left.type == JSONB:
         return json_operators.without(left, right, rules)
@@ -99,13 +100,17 @@ def _of_postgres(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> 
     return regular_expressions.match(symbol, left, right, rules)
 
 
-def chain(first: Compiled, links: Sequence[tuple[str, Compiled]], rules: Rules) -> Compiled:
+def chain(
+    first: Compiled,
+    links: Iterable[tuple[str, Compiled]],
+    operate: Callable[[str, Compiled, Compiled], Compiled],
+) -> Compiled:
     """Apply operators from left to right. A long chain runs in stages, to keep the stack flat."""
     stages = []
     carried: list[Value] = []  # each stage reads this first, before anything can give way
     result = first
     for position, (symbol, operand) in enumerate(links, 1):
-        result = binary(symbol, result, operand, rules)
+        result = operate(symbol, result, operand)
         if position % _LINKS_PER_STAGE == 0 and not result.constant:
             stages.append(result.evaluate)
             result = Compiled(result.type, lambda frame: carried.pop())
@@ -113,7 +118,7 @@ def chain(first: Compiled, links: Sequence[tuple[str, Compiled]], rules: Rules) 
         return result
     last = result.evaluate
 
-    def evaluate(frame: "Frame") -> Value:
+    def evaluate(frame: Context) -> Value:
         for stage in stages:
             carried.append(stage(frame))
         return last(frame)
@@ -180,7 +185,10 @@ def _with_time(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> Co
         target = TIMESTAMP if left.type.family is Family.DATE else left.type
         return _in_range(
             lambda start, length: datetimes.fit_moment(
-                combine(datetimes.as_datetime(start), length), target
+                with_seventh_digit(
+                    combine(datetimes.as_datetime(start), length), seventh_digit(start)
+                ),
+                target,
             ),
             target,
             (left, right),
@@ -206,10 +214,10 @@ def _with_count(symbol: str, left: Compiled, right: Compiled, rules: Rules) -> C
     match symbol, left.type.family, right.type.family:
         case "*", Family.INTERVAL, _ if right.type.is_number:
             return _in_range(operator.mul, INTERVAL, (left, convert(right, FLOAT, rules)))
-        case "+" | "-", Family.DATE, Family.INTEGER if rules.is_postgres:
+        case "+" | "-", Family.DATE, Family.INTEGER if rules.dialect.dates_count_days:
             day = timedelta(days=1 if symbol == "+" else -1)
             return _in_range(lambda start, count: start + count * day, left.type, (left, right))
-        case "-", Family.DATE, Family.DATE if rules.is_postgres:
+        case "-", Family.DATE, Family.DATE if rules.dialect.dates_count_days:
             return apply(lambda end, start: (end - start).days, INT, left, right)
     return None
 

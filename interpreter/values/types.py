@@ -4,15 +4,17 @@ Types are known when a statement is compiled, so a value is a bare Python object
 `Family` says which. NULL is None in every type.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Value: TypeAlias = Any
-
+Row = Sequence[Value]
 MAX = -1  # the length in varchar(max)
 MAX_PRECISION = 38
+OLD_LARGE_TYPES = ("text", "ntext", "image")  # which SQL Server allows in few places
+SERVER_COLLATION = "SQL_Latin1_General_CP1_CI_AS"
 
 
 class Family(Enum):
@@ -33,10 +35,11 @@ class Family(Enum):
     DATETIME = auto()  # naive datetime
     ZONED = auto()  # aware datetime
     INTERVAL = auto()  # timedelta
-    XML = auto()  # dialogsql.interpreter.xml.document.Xml
+    XML = auto()  # xml.document.Xml
     JSON = auto()  # str
     VARIANT = auto()  # any of the above; `type_of` tells which
     RECORD = auto()  # a sequence, one value a field
+    ARRAY = auto()  # tuple
     VOID = auto()  # ""
 
 
@@ -51,6 +54,20 @@ class Collation(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Definition:
+    """What a type knows of the enum, domain, table or composite type that it comes from."""
+
+    oid: int
+    name: str = field(compare=False)
+    labels: Callable[[], Mapping[str, Any]] = field(default=dict, compare=False)  # with their order
+    check: Callable[[Value], Value] = field(default=lambda value: value, compare=False)
+
+
+class FromZero(tuple[Value, ...]):
+    """An array that does not start at 1: a trigger's TG_ARGV, or pg_index's indkey."""
+
+
+@dataclass(frozen=True, slots=True)
 class SqlType:
     name: str
     family: Family
@@ -60,8 +77,15 @@ class SqlType:
     collation: Collation = Collation.DEFAULT
     is_json: bool = False  # a string that FOR JSON nests without quotes
     fields: tuple[tuple[str, "SqlType"], ...] = ()
+    # Only the `postgres` dialect makes types that have these.
+    element: "SqlType | None" = None  # of an array
+    is_postgres: bool = False  # a real, a time or a json, which T-SQL has with other rules
+    defined: Definition | None = None  # an enum, which is a string, or a row type
+    domain: Definition | None = None
 
     def __str__(self) -> str:
+        if own := self.domain or self.defined:
+            return own.name
         if self.name in LONGEST:
             return f"{self.name}({'max' if self.length == MAX else self.length})"
         if self.family is Family.DECIMAL and self.precision is not None:
@@ -102,6 +126,13 @@ class TypedXml(SqlType):
     validate: Callable[[Value], Value] = field(kw_only=True)
 
 
+class Column(NamedTuple):
+    name: str
+    type: SqlType
+    nullable: bool = True
+    is_named: bool = True  # False if its name is only a heading that we made up
+
+
 LONGEST = {
     "char": 8000,
     "varchar": 8000,
@@ -140,9 +171,9 @@ def decimal(precision: int = 18, scale: int = 0) -> SqlType:
     return SqlType("decimal", Family.DECIMAL, precision=precision, scale=scale)
 
 
-def record(fields: Iterable[tuple[str, SqlType]]) -> SqlType:
+def record(fields: Iterable[tuple[str, SqlType] | Column]) -> SqlType:
     """The type of a whole row, such as a trigger's NEW."""
-    return SqlType("record", Family.RECORD, fields=tuple(fields))
+    return SqlType("record", Family.RECORD, fields=tuple(each[:2] for each in fields))
 
 
 def compared_exactly(value_type: SqlType) -> SqlType:
@@ -151,6 +182,16 @@ def compared_exactly(value_type: SqlType) -> SqlType:
         return value_type
     collation = Collation.BINARY if value_type.is_padded else Collation.EXACT
     return replace(value_type, collation=collation)
+
+
+def settled(value_type: SqlType) -> SqlType:
+    """In PostgreSQL, a literal that has met no other type is text."""
+    is_open = value_type.name == "unknown" or value_type.family is Family.NULL
+    return TEXT if is_open else value_type
+
+
+def settled_columns(columns: Iterable[Column]) -> list[Column]:
+    return [each._replace(type=settled(each.type)) for each in columns]
 
 
 def binary_collated(string_type: SqlType) -> SqlType:

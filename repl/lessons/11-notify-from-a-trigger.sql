@@ -1,12 +1,15 @@
 -- NOTIFY from a trigger: a table that announces its own changes
 --
 -- This is PostgreSQL's usual recipe. It starts with an ordinary table.
-CREATE TABLE orders (id serial PRIMARY KEY, item text, paid boolean DEFAULT false);
+CREATE TABLE orders (
+    id serial PRIMARY KEY, item text, paid boolean DEFAULT false);
 
--- NOTIFY takes only a literal, so the function calls pg_notify. A DELETE has OLD, and no NEW.
+-- NOTIFY takes only a literal, so the function calls pg_notify. A DELETE
+-- has OLD, and no NEW.
 CREATE FUNCTION announce() RETURNS trigger AS $$
 BEGIN
-    PERFORM pg_notify(TG_TABLE_NAME, TG_OP || ' ' || row_to_json(COALESCE(NEW, OLD))::text);
+    PERFORM pg_notify(TG_TABLE_NAME,
+        TG_OP || ' ' || row_to_json(COALESCE(NEW, OLD))::text);
     RETURN NULL;
 END;
 $$ LANGUAGE plpgsql;
@@ -17,16 +20,19 @@ CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON orders
 \session screen
 LISTEN orders;
 
--- Whoever writes to the table now notifies, once for each row, and cannot forget to.
+-- Whoever writes to the table now notifies, once for each row, and cannot
+-- forget to.
 \session main
 INSERT INTO orders (item) VALUES ('tea'), ('milk');
 
--- The trigger is part of the transaction. Nobody hears of a change that is rolled back.
+-- The trigger is part of the transaction. Nobody hears of a change that
+-- is rolled back.
 BEGIN;
 DELETE FROM orders;
 ROLLBACK;
 
--- That cuts both ways. A payload must be under 8,000 bytes, or the write itself fails.
+-- That cuts both ways. A payload must be under 8,000 bytes, or the write
+-- itself fails.
 BEGIN TRY
     INSERT INTO orders (item) VALUES (repeat('x', 8000));
 END TRY
@@ -34,7 +40,8 @@ BEGIN CATCH
     PRINT 'The order was not stored: ' + ERROR_MESSAGE();
 END CATCH;
 
--- So send only the key, and let the listener read the row. WHEN leaves out what is no news.
+-- So send only the key, and let the listener read the row. WHEN leaves
+-- out what is no news.
 CREATE FUNCTION announce_key() RETURNS trigger AS $$
 BEGIN
     PERFORM pg_notify(TG_ARGV[0], NEW.id::text);
@@ -43,7 +50,8 @@ END;
 $$ LANGUAGE plpgsql;
 
 CREATE OR REPLACE TRIGGER announce AFTER UPDATE OF paid ON orders
-    FOR EACH ROW WHEN (NEW.paid AND NOT OLD.paid) EXECUTE FUNCTION announce_key('orders');
+    FOR EACH ROW WHEN (NEW.paid AND NOT OLD.paid)
+    EXECUTE FUNCTION announce_key('orders');
 
 UPDATE orders SET paid = true WHERE item = 'tea';
 

@@ -1,1 +1,1 @@
-"""The interactive prompt. Only this package and `pump` load prompt_toolkit and asyncio."""
+"""The interactive prompt. Only this package loads prompt_toolkit."""

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from dialogsql.engine.schema_objects import DEFAULT_SCHEMA, bracketed
 from dialogsql.grammar import editing
 from dialogsql.grammar.completion import Expected, expected
-from dialogsql.repl.commands.table import all_commands
-from dialogsql.repl.commands.topics import TOPICS
-from dialogsql.repl.display.options import FORMATS, REPLIES
+from dialogsql.insight.catalog import unquoted_name
 from dialogsql.repl.prompt.entry import unsent
 from dialogsql.repl.prompt.names import Name, columns_in_reach, names_of
-from dialogsql.repl.script.splitter import Command, Splitter, lines_of
-from dialogsql.repl.script.words import unquoted_name
-from dialogsql.repl.shell import Shell
+from dialogsql.script.commands.table import all_commands
+from dialogsql.script.commands.topics import TOPICS
+from dialogsql.script.display.options import FORMATS, REPLIES
+from dialogsql.script.shell import Shell
+from dialogsql.script.splitter import Command, Splitter, lines_of
 
 _MOST_SUGGESTIONS = 200
 _LAST_WORD = re.compile(r"(?:'[^']*'?|\S)*$")

@@ -23,7 +23,7 @@ from dialogsql.repl.prompt.completion import suggest
 from dialogsql.repl.prompt.highlighting import STYLE, SqlLexer
 from dialogsql.repl.prompt.history import History
 from dialogsql.repl.prompt.screen import Screen
-from dialogsql.repl.shell import Shell
+from dialogsql.script.shell import Shell
 
 # Past this many characters, as in a pasted script, nothing is parsed at each key.
 _LONG_TEXT = 5_000

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from dialogsql.grammar import editing
-from dialogsql.grammar.editing import Open
-from dialogsql.repl.script.splitter import Splitter, lines_of
-from dialogsql.repl.script.variables import Variables
-from dialogsql.repl.shell import Shell
+from dialogsql.grammar.openings import Open
+from dialogsql.script.shell import Shell
+from dialogsql.script.splitter import Splitter, lines_of
+from dialogsql.script.variables import Variables
 
 PLAIN_WORDS = {"help": "\\intro", "quit": "\\q", "exit": "\\q"}
 _LEADING_ELSE = re.compile(r"\s*ELSE\b", re.I)
@@ -22,8 +22,9 @@ class Unsent(NamedTuple):
     follows_command: bool
 
 
-def unsent(text: str, variables: Variables | None = None) -> Unsent:
+def unsent(text: str, variables: Variables | None = None, dialect: str = "auto") -> Unsent:
     splitter = Splitter(None, variables)
+    splitter.is_postgres = dialect == "postgres"
     follows_command = False
     for line in lines_of(text):
         for _ in splitter.feed(line):
@@ -37,8 +38,9 @@ def is_ready(shell: Shell, text: str) -> bool:
     """Whether Enter hands the text to the shell, rather than starting a new line of it."""
     if shell.inputs[0].branches.is_skipping:
         return True
-    sql, follows_command = unsent(text, shell.variables)
-    return follows_command or plain_word(text) is not None or is_blank(sql) or is_finished(sql)
+    sql, follows_command = unsent(text, shell.variables, shell.runner.dialect)
+    is_whole = is_blank(sql) or is_finished(sql, shell.runner.dialect)
+    return follows_command or plain_word(text) is not None or is_whole
 
 
 def plain_word(text: str) -> str | None:
@@ -51,7 +53,9 @@ def is_blank(sql: str) -> bool:
     return not has_code and editing.open_quote(sql) is None
 
 
-def is_finished(sql: str) -> bool:
+def is_finished(sql: str, dialect: str = "auto") -> bool:
+    if dialect == "postgres":
+        return editing.split_finished(sql, dialect) == len(sql)
     return editing.ends_with_semicolon(sql) and left_open(sql) is None
 
 

@@ -1,7 +1,7 @@
 """The prompt's main loop: read an entry, give it to the shell, show what comes.
 
 The shell is ordinary blocking code. Whenever it waits, for a key or for a statement, it runs the
-asyncio loop, and so the pump, and anything else that has been put on that loop.
+asyncio loop, and so the driver, and anything else that has been put on that loop.
 """
 
 import asyncio
@@ -14,43 +14,43 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.utils import is_dumb_terminal
 
 from dialogsql.engine.errors import SqlError
-from dialogsql.interpreter.recovery import unexpected
+from dialogsql.interpreter.runtime.output import unexpected
 from dialogsql.interpreter.server import Server
 from dialogsql.repl.arguments import version
-from dialogsql.repl.display import messages
 from dialogsql.repl.prompt import entry
+from dialogsql.repl.prompt.driver import PromptDriver
 from dialogsql.repl.prompt.editor import Editor
-from dialogsql.repl.prompt.pace import PromptPace
 from dialogsql.repl.prompt.plain_editor import PlainEditor
 from dialogsql.repl.prompt.screen import Screen
-from dialogsql.repl.pump import Pump
-from dialogsql.repl.script.statements import parsed
-from dialogsql.repl.shell import Input, Shell
-from dialogsql.repl.signals import Quit, ShellError, StopInput
+from dialogsql.script.display import messages
+from dialogsql.script.errors import Quit, ShellError, StopInput
+from dialogsql.script.shell import Input, Shell
+from dialogsql.wire.transport.async_driver import AsyncDriver
 
 _BANNER = """\
 dialogsql {version}: Service Broker and LISTEN/NOTIFY, in memory.
 Try this first:  LISTEN news; NOTIFY news, 'hello';
 Then \\h SEND shows a whole dialog, \\? lists the commands, and \\q quits.
+New to all this? dialogsql --lesson lists short lessons to step through.
 """
 
 
 class Prompt:
     def __init__(self, shell: Shell, *, skips_time: bool = False) -> None:
         self.loop = asyncio.new_event_loop()
-        self.pump = Pump(self.loop, shell.runner.server.engine)
+        self.async_driver = AsyncDriver(self.loop, shell.runner.server.engine)
         self._shell = shell
         self._skips_time = skips_time
         self._keyboard = create_input()
         self._screen = Screen(shell.printer, self._keyboard, self.loop)
-        self._pace = PromptPace(shell, self.pump, self._screen, self._keyboard)
+        self._driver = PromptDriver(shell, self.async_driver, self._screen, self._keyboard)
         self._editor = (
             PlainEditor(shell, self._keyboard, self._screen)
             if is_dumb_terminal()
-            else Editor(shell, self._keyboard, self._screen, self.pump.wake)
+            else Editor(shell, self._keyboard, self._screen, self.async_driver.wake)
         )
-        self.pump.after_turn.append(self._show_background_work)
-        self.pump.report_failures(self._report)
+        self.async_driver.after_turn.append(self._show_background_work)
+        self.async_driver.report_failures(self._report)
 
     def run(
         self,
@@ -71,7 +71,7 @@ class Prompt:
         self._take_over(shell.runner.server)
         console.is_buffered = False
         console.to_terminal = self._screen.hold
-        usual = signal.signal(signal.SIGINT, lambda *_: self._pace.press(Keys.ControlC))
+        usual = signal.signal(signal.SIGINT, lambda *_: self._driver.press(Keys.ControlC))
         try:
             # Raw between prompts too, so that keys typed early are neither echoed nor lost.
             typed = Input(None, shell.variables)
@@ -88,15 +88,15 @@ class Prompt:
             signal.signal(signal.SIGINT, usual)
             self._screen.flush(pages=False)
             console.to_terminal = console.write_now
-            self.pump.stop()
+            self.async_driver.stop()
             self.loop.close()
 
-    def pause(self) -> None:
-        """Take entries in the middle of a script, until an empty one."""
+    def pause(self, is_over: Callable[[], bool]) -> None:
+        """Take entries in the middle of a script, until an empty one or until that is so."""
         with self._shell.reading(self._shell.inputs[0]):
-            while not self._read_and_run():
+            while not self._read_and_run() and not is_over():
                 pass
-        self._pace.start_entry()
+        self._driver.start_entry()
 
     def _take_entries(self) -> None:
         """A bug in the editor gets one more try, since one that repeats would repeat for ever."""
@@ -115,8 +115,8 @@ class Prompt:
                 self._report(unexpected(cause))
 
     def _take_over(self, server: Server) -> None:
-        self.pump.engine = server.engine
-        self._shell.runner.pace = self._pace
+        self.async_driver.engine = server.engine
+        self._shell.runner.driver = self._driver
         if not self._skips_time:
             server.engine.clock.thaw()
 
@@ -124,7 +124,7 @@ class Prompt:
         """True means that the entry was empty."""
         splitter = self._shell.input.splitter
         self._screen.finish_line()
-        self.pump.wake()
+        self.async_driver.wake()
         try:
             text = self.loop.run_until_complete(self._editor.read())
         except entry.Cleared:
@@ -153,15 +153,17 @@ class Prompt:
         shell = self._shell
         splitter = shell.input.splitter
         shell.runner.must_stop = False
-        self._pace.start_entry()
+        self._driver.start_entry()
         if not splitter.text:
             splitter.line_number = 0
             text = entry.plain_word(text) or text
         try:
             self._refuse_stray_else(text)
             shell.feed(text + "\n")
-            if entry.is_blank(splitter.text) or entry.is_finished(splitter.text):
-                shell.run(parsed(splitter.take()))
+            if entry.is_blank(splitter.text) or entry.is_finished(
+                splitter.text, shell.runner.dialect
+            ):
+                shell.run(shell.take_text())
         except ShellError as error:
             shell.report(error)
         shell.runner.wait()

@@ -8,10 +8,10 @@ from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
-from dialogsql.repl.display.text import width
+from dialogsql.insight.text import width
 from dialogsql.repl.prompt import entry, status
 from dialogsql.repl.prompt.screen import Screen
-from dialogsql.repl.shell import Shell
+from dialogsql.script.shell import Shell
 
 
 class PlainEditor:

@@ -12,9 +12,9 @@ from collections.abc import Callable
 
 from prompt_toolkit.input import Input
 
-from dialogsql.repl.display.console import Channel
-from dialogsql.repl.display.printer import Printer
-from dialogsql.repl.programs import page
+from dialogsql.script.display.console import Channel
+from dialogsql.script.display.printer import Printer
+from dialogsql.script.programs import page
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 

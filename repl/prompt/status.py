@@ -3,12 +3,12 @@
 import re
 
 from dialogsql.grammar import editing
-from dialogsql.grammar.editing import Open
-from dialogsql.interpreter.session import Session
-from dialogsql.repl.display.text import counted, defused
+from dialogsql.grammar.openings import Open
+from dialogsql.insight.text import counted, defused
+from dialogsql.interpreter.connection import Connection
 from dialogsql.repl.prompt import entry
-from dialogsql.repl.runner import FIRST_SESSION
-from dialogsql.repl.shell import Shell
+from dialogsql.script.runner import FIRST_SESSION
+from dialogsql.script.shell import Shell
 
 _ESCAPE = re.compile(r"%(:\w+:|.)")
 _STILL_NEEDED = {
@@ -56,8 +56,8 @@ def toolbar_parts(shell: Shell, sql: str) -> list[str]:
     session = shell.runner.current
     waiting = [
         each.name
-        for each in shell.runner.server.sessions.values()
-        if each.task is not None and each.task.wait is not None and not each.client.is_background
+        for each in shell.runner.server.connections.values()
+        if each.wait is not None and not each.client.is_background
     ]
     parts = [
         f"{session.name} (PID {session.client.pid})" + (" busy" if session.is_busy else ""),
@@ -79,17 +79,16 @@ def _continuation_mark(sql: str) -> str:
     return "(" if marks.count("(") > marks.count(")") else "-"
 
 
-def _transaction_mark(session: Session) -> str:
-    control = session.control
-    if control.is_failed or control.is_doomed:
+def _transaction_mark(session: Connection) -> str:
+    if session.cannot_commit:
         return "!"
-    return "*" if control.depth else ""
+    return "*" if session.transaction_depth else ""
 
 
-def _transaction_state(session: Session) -> str:
-    if _transaction_mark(session) == "!":
+def _transaction_state(session: Connection) -> str:
+    if session.cannot_commit:
         return "failed transaction: ROLLBACK"
-    depth = session.control.depth
+    depth = session.transaction_depth
     return f"transaction depth {depth}" if depth else "no transaction"
 
 

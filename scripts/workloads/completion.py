@@ -5,13 +5,13 @@ import time
 
 from dialogsql.engine.instance import Config
 from dialogsql.interpreter.server import Server
-from dialogsql.repl.display.console import Console
-from dialogsql.repl.display.options import PrintOptions
-from dialogsql.repl.display.printer import Printer
 from dialogsql.repl.prompt.completion import suggest
-from dialogsql.repl.runner import Runner
-from dialogsql.repl.script.variables import Variables
-from dialogsql.repl.shell import Shell
+from dialogsql.script.display.console import Console
+from dialogsql.script.display.options import PrintOptions
+from dialogsql.script.display.printer import Printer
+from dialogsql.script.runner import Runner
+from dialogsql.script.shell import Shell
+from dialogsql.script.variables import Variables
 
 FOUR_OBJECTS = """
 CREATE MESSAGE TYPE [//shop/type{0}];

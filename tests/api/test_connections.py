@@ -138,3 +138,13 @@ def test_waiting_for_a_notification(instance, other):
     assert other.take_notifications(timeout=None) == [("jobs", "", sender.pid)]
     with pytest.raises(dialogsql.OperationalError, match="for ever for a notification"):
         other.take_notifications(timeout=None)
+
+
+def test_a_connection_has_its_own_dialect_or_the_instances():
+    with dialogsql.Instance(dialect="postgres") as instance:
+        assert instance.connect().execute("SELECT CAST(1.5 AS int)").fetchone()[0] == 2
+        assert (
+            instance.connect(dialect="tsql").execute("SELECT CAST(1.5 AS int)").fetchone()[0] == 1
+        )
+        with pytest.raises(ValueError, match="one of auto, tsql, postgres"):
+            instance.connect(dialect="mysql")

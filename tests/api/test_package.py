@@ -67,6 +67,17 @@ def test_the_closest_marker_wins():
 def test_that_fails(dialogsql_instance):
     dialogsql_instance.run_file("broken.sql")
     assert False
+
+def test_that_explores():
+    import dialogsql
+    assert len(dialogsql.explore("race.sql")) == 1
+"""
+RACE = r"""
+CREATE TABLE t (n int);
+\session a
+INSERT t VALUES (1);
+\session b
+SELECT * FROM t;
 """
 BROKEN_ACTIVATION = """
 CREATE PROCEDURE p AS PRINT 'reader was here'; PRINT 1 / 0
@@ -81,8 +92,11 @@ SEND ON CONVERSATION @h;
 
 def test_the_plugin_in_another_project(tmp_path):
     (tmp_path / "test_user.py").write_text(PLUGIN_USER)
+    (tmp_path / "race.sql").write_text(RACE)
     (tmp_path / "broken.sql").write_text(BROKEN_ACTIVATION)
     report = python(tmp_path, "-m", "pytest", "--strict-markers", "-W", "error").stdout
-    assert "1 failed, 5 passed" in report
+    assert "2 failed, 5 passed" in report
     assert re.search(r"dialogsql activation messages.*\nreader was here", report)
     assert re.search(r"dialogsql activation errors.*\n.*broken.sql:2.*Msg 8134", report)
+    assert re.search(r'dialogsql why.*\n- 1 message unread in queue "q"', report)
+    assert re.search(r"(?s)dialogsql exploration.*Replay it with: dialogsql --replay", report)

@@ -142,3 +142,13 @@ def test_wrong_parameters_run_nothing(connection, parameters, message):
     with pytest.raises(dialogsql.ProgrammingError, match=message):
         connection.execute("PRINT 'ran'; SELECT ?", parameters)
     assert connection.take_messages() == []
+
+
+def test_a_list_is_an_array_in_postgresqls_dialect():
+    with dialogsql.connect(dialect="postgres") as connection:
+        connection.execute("CREATE TABLE t (id int PRIMARY KEY, tags text[], marks bool[])")
+        row = (1, ['a"\\', "NULL", None], [True, False])
+        connection.execute("INSERT INTO t VALUES (?, ?, ?)", row)
+        assert connection.execute("SELECT * FROM t WHERE id = ANY (?)", ([2, 1],)).fetchall() == [
+            row
+        ]

@@ -1,7 +1,6 @@
 from broker_rig import Rig
 
-from dialogsql.engine.broker.activation import MonitorState
-from dialogsql.engine.broker.queues import ActivationSettings
+from dialogsql.engine.broker.queues import ActivationSettings, MonitorState
 from dialogsql.engine.clock import SECOND
 from dialogsql.engine.scheduler import Wait
 

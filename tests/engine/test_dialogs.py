@@ -1,9 +1,9 @@
 import pytest
 
+from dialogsql.engine.broker.contracts import Signal
 from dialogsql.engine.broker.ending import Failure
 from dialogsql.engine.broker.endpoints import State
-from dialogsql.engine.broker.objects import Signal
-from dialogsql.engine.broker.receiving import Patience, Where
+from dialogsql.engine.broker.receiving import WaitFor, Where
 from dialogsql.engine.errors import SqlError
 
 
@@ -55,7 +55,7 @@ def test_the_oldest_message_decides_between_groups(rig):
 def test_a_waiting_reader_wakes_when_a_group_is_unlocked(rig):
     rig.dialog(b"0", b"1")
     rig.receive(rig.main, rig.seller_q, limit=1)
-    job = rig.start(rig.other, lambda: rig.receive(rig.other, rig.seller_q, patience=Patience()))
+    job = rig.start(rig.other, lambda: rig.receive(rig.other, rig.seller_q, wait_for=WaitFor()))
     assert job.task.wait.holders() == [rig.main.client]
     rig.main.commit()
     rig.engine.driver.settle()
@@ -63,7 +63,7 @@ def test_a_waiting_reader_wakes_when_a_group_is_unlocked(rig):
 
 
 def test_a_waiting_reader_fails_when_the_queue_is_turned_off(rig):
-    job = rig.start(rig.other, lambda: rig.receive(rig.other, rig.seller_q, patience=Patience()))
+    job = rig.start(rig.other, lambda: rig.receive(rig.other, rig.seller_q, wait_for=WaitFor()))
     rig.alter_queue(rig.seller_q, is_on=False)
     rig.engine.driver.settle()
     assert job.error.number == 9617

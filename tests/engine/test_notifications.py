@@ -2,7 +2,7 @@ import pytest
 from broker_rig import Rig
 
 from dialogsql.engine.errors import SqlError
-from dialogsql.engine.events import Cautioned
+from dialogsql.engine.observers import Cautioned
 
 
 def listen(rig, transaction, channel="c"):
@@ -74,3 +74,28 @@ def test_a_full_queue_fails_the_commit_until_the_listener_reads():
     assert rig.engine.notifications.usage() == 0
     send_pages(rig, 1)
     assert len(heard(rig, rig.other)) == 1
+
+
+def test_an_idle_listener_on_another_channel_is_not_behind_and_pins_nothing(rig):
+    notifications = rig.engine.notifications
+    listen(rig, rig.other, "elsewhere")
+    send_pages(rig, 1)
+    assert heard(rig, rig.other) == []
+    send_pages(rig, 3)
+    assert (notifications.clients_behind(), notifications.usage()) == ([], 0)
+
+    rig.start(rig.other, lambda: None)  # it may have begun a transaction
+    send_pages(rig, 3)
+    assert notifications.clients_behind() == [rig.other.client]
+    assert notifications.usage() > 0
+
+
+def test_a_listener_may_take_a_few_at_a_time(rig):
+    notifications, client = rig.engine.notifications, rig.other.client
+    listen(rig, rig.other)
+    notify(rig, "a", "b", "c")
+    rig.main.commit()
+    assert [each.payload for each in notifications.take(client, 2)] == ["a", "b"]
+    assert notifications.clients_behind() == [client]
+    assert heard(rig, rig.other) == ["c"]
+    assert notifications.clients_behind() == []

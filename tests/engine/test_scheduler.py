@@ -1,3 +1,6 @@
+import pytest
+from broker_rig import Rig
+
 from dialogsql.engine.clock import SECOND, Alarms
 from dialogsql.engine.driver import MAX_FRUITLESS_JUMPS
 from dialogsql.engine.scheduler import InterruptedTask, Wait
@@ -56,3 +59,22 @@ def test_a_polling_loop_lets_others_run_and_can_be_interrupted(rig):
     scheduler.interrupt(poller.task, InterruptedTask(0, "stop", sqlstate="57014"))
     rig.engine.driver.settle()
     assert poller.error.message == "stop"
+
+
+@pytest.mark.parametrize("step", ["loop_round", "scan_step"])
+@pytest.mark.parametrize(("skips", "rounds_in_first_turn"), [(False, 3), (True, 100)])
+def test_slow_work_ends_a_turn_only_in_real_time(monkeypatch, step, skips, rounds_in_first_turn):
+    rig, done = Rig(skip_clock=skips), []
+    scheduler = rig.engine.scheduler
+    monkeypatch.setattr("dialogsql.engine.scheduler.monotonic", lambda: len(done) / 100)
+
+    def work():
+        for number in range(100):
+            done.append(number)
+            getattr(scheduler, step)(20 if step == "scan_step" else list)
+
+    scheduler.spawn(rig.main.client, work)
+    scheduler.run_round()
+    assert len(done) == rounds_in_first_turn
+    rig.engine.driver.settle()
+    assert len(done) == 100

@@ -5,16 +5,11 @@ from operator import itemgetter
 
 import pytest
 
+from dialogsql.engine.counters import Counter
 from dialogsql.engine.errors import SqlError
+from dialogsql.engine.indexes import UNLISTED
 from dialogsql.engine.instance import Config, Engine
-from dialogsql.engine.tables import (
-    UNLISTED,
-    Counter,
-    DuplicateKeyError,
-    Index,
-    RetiredError,
-    RowStore,
-)
+from dialogsql.engine.rows import DuplicateKeyError, Index, RetiredError, RowStore
 
 
 class World:
@@ -161,7 +156,7 @@ def test_ddl_waits_for_writers_and_later_writers_wait_for_ddl(world):
     assert (ddl, late) == (["done"], [])
     world.end(world.b.commit)
     assert isinstance(late[0], RetiredError)
-    assert not world.store.claims
+    assert not world.engine.locks.grants
 
 
 @pytest.mark.parametrize("seed", range(20))

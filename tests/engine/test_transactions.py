@@ -36,7 +36,7 @@ def test_a_failed_check_before_commit_undoes_everything(rig, names):
     with pytest.raises(SqlError):
         rig.main.commit()
     assert names.all(rig.main) == []
-    assert rig.main.locks == []
+    assert not rig.main.locks
 
 
 @pytest.mark.parametrize(("ending", "error"), [("commit", 2714), ("rollback", None)])
@@ -88,4 +88,4 @@ def test_a_waiter_that_times_out_leaves_the_line(rig, names):
     rig.sleep(2)
     assert job.error.number == 1222
     rig.main.commit()
-    assert rig.other.locks == []
+    assert not rig.other.locks

@@ -1,6 +1,6 @@
 import pytest
 
-from dialogsql.engine.broker.objects import MessageType, Validation
+from dialogsql.engine.broker.contracts import MessageType, Validation
 from dialogsql.engine.broker.schema_collections import SchemaCollection
 from dialogsql.engine.broker.system_names import SystemNames
 from dialogsql.engine.broker.validation import validate

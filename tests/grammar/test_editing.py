@@ -4,7 +4,7 @@ import pytest
 
 from dialogsql.grammar import editing
 from dialogsql.grammar.completion import expected
-from dialogsql.grammar.editing import Open
+from dialogsql.grammar.openings import Open
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def value(text):
         ("again: GOTO again;;", "Label Goto"),
         ("sp_who 'a' PRINT 1", "Execute Print"),
         ("INSERT t (t.a) SELECT * FROM ::f(1) CREATE INDEX ON t (a)", "Insert CreateIndex"),
-        ("MERGE t USING s ON 1 = 1 OUTPUT $action; RAISERROR 1 @m", "Unsupported Unsupported"),
+        ("COPY t FROM STDIN; RAISERROR 1 @m", "Unsupported Unsupported"),
         ("SELECT a FROM t GROUP BY ALL a", "Unsupported"),
         ("CREATE PROC p;2 AS PRINT 1", "Unsupported"),
         ("CREATE TABLE t (a int, timestamp) DROP INDEX a ON t, u.b", "CreateTable Block"),
@@ -60,8 +60,8 @@ def test_where_statements_begin_and_end(text, kinds):
 @pytest.mark.parametrize(
     ("text", "feature"),
     [
-        ("MERGE t USING s ON a = b WHEN MATCHED THEN UPDATE SET a = 1;", "MERGE"),
-        ("SELECT * FROM t PIVOT (SUM(a) FOR b IN ([1])) p", "PIVOT"),
+        ("BULK INSERT t FROM 'file';", "BULK INSERT"),
+        ("SELECT * FROM t TABLESAMPLE (10 PERCENT)", "TABLESAMPLE"),
         ("SELECT DISTINCT ON (a) a FROM t", "DISTINCT ON"),
         ("BACKUP DATABASE d TO DISK = 'f' WITH INIT", "BACKUP DATABASE"),
         ("CREATE EXTENSION IF NOT EXISTS e;", "CREATE EXTENSION"),

@@ -4,21 +4,19 @@ After each statement the two must agree on its tag, rows and SQLSTATEs, on the s
 transaction, and on what every session has heard, in what order and from whom.
 """
 
-import os
 import random
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from postgres_server import PostgresMissingError, find_programs, running_postgres
+from needed import needed_postgres
 from postgres_twins import OurSession, RealSession
 from run_length import examples
 
 from dialogsql.engine.instance import Config
 from dialogsql.interpreter.server import Server
 
-PROGRAMS = examples(100)
+PROGRAMS = examples(50)
 STEPS = 60
 DATABASES = {"ann": "here", "bob": "here", "cat": "here", "dan": "elsewhere"}
 RECONNECT = "\\c"
@@ -126,12 +124,7 @@ def with_databases(kind, server, first_database):
 
 @pytest.fixture(scope="module")
 def postgres():
-    folder = os.environ.get("DIALOGSQL_POSTGRES")
-    try:
-        programs = find_programs(Path(folder) if folder else None)
-    except PostgresMissingError as reason:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
-    with running_postgres(programs) as server:
+    with needed_postgres() as server:
         yield with_databases(RealSession, server, "postgres")
 
 

@@ -10,12 +10,11 @@ from faults import Tripwire, fail
 from run_length import examples
 
 from dialogsql.engine.broker.events import Delivered, Received, Sent
-from dialogsql.engine.events import Committed, Locked, RolledBack
 from dialogsql.engine.instance import Config
-from dialogsql.engine.transactions import Transaction
+from dialogsql.engine.locks import Locked
+from dialogsql.engine.transactions import Committed, RolledBack, Transaction
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter.batches import submit
-from dialogsql.interpreter.output import Failed, ResultSet, Warned
+from dialogsql.interpreter.runtime.output import Failed, ResultSet, Warned
 from dialogsql.interpreter.server import Server
 
 SETUP = [
@@ -76,7 +75,7 @@ class Client:
     def run(self, text):
         self.outputs.clear()
         self.session.end_batch()
-        self._driver.finish(submit(self.session, Source(text)))
+        self._driver.finish(self.session.start(Source(text)))
 
     @property
     def errors(self):
@@ -186,7 +185,7 @@ def test_half_a_statement_is_never_committed(begin, shortage, number):
         raise shortage
 
     def writes_a_row(frame):
-        return frame.f_code.co_qualname == "_RowWrite.__init__"
+        return frame.f_code.co_qualname == "RowWrite.__init__"
 
     with open_shop() as (auditor, reader):
         with Tripwire(2, run_out, writes_a_row).armed():
@@ -199,7 +198,9 @@ def test_half_a_statement_is_never_committed(begin, shortage, number):
 def test_the_traceback_is_shown_on_request(monkeypatch):
     monkeypatch.setattr(Transaction, "commit", lambda transaction: fail())
     quiet, loud = (
-        run_cli("-c", "CREATE QUEUE q", environment={"DIALOGSQL_TRACEBACK": wish}).stderr
+        run_cli(
+            "-c", "CREATE QUEUE q", environment={"DIALOGSQL_TRACEBACK": wish}, has_planted_bug=True
+        ).stderr
         for wish in ("", "1")
     )
     assert "This is a bug in dialogsql" in quiet

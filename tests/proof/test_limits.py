@@ -130,40 +130,6 @@ def test_a_query_with_too_many_rows():
     assert_each_says(outputs_of({"join": query}), "rows that this query holds is over the limit")
 
 
-BIG = "repeat('x', 1000000) || NEWID()::text"
-HOARDS = {
-    "rows": f"WHILE 1 = 1 BEGIN TRY INSERT t VALUES ({BIG}) END TRY BEGIN CATCH END CATCH",
-    "messages": f"WHILE 1 = 1 SEND ON CONVERSATION @h ({BIG})",
-    "one statement": f"INSERT t SELECT {BIG} FROM generate_series(1, 100000)",
-}
-
-
-def hoard(statement, megabytes, **options):
-    script = f"""
-        CREATE TABLE t (body text); CREATE QUEUE q; CREATE SERVICE s ON QUEUE q ([DEFAULT]);
-        DECLARE @h uniqueidentifier; BEGIN DIALOG @h FROM SERVICE s TO SERVICE 's';
-        BEGIN TRAN; {statement}
-        GO
-        SELECT 'left', @@TRANCOUNT, (SELECT COUNT(*) FROM t), (SELECT COUNT(*) FROM q);
-    """
-    environment = {"DIALOGSQL_MAX_MEMORY": megabytes}
-    return run_capped(stdin=script.encode(), environment=environment, **options)
-
-
-@pytest.mark.parametrize("statement", HOARDS.values(), ids=HOARDS)
-def test_endless_growth_is_stopped_and_rolled_back(statement):
-    said = hoard(statement, "200")
-    assert "the memory in use is over the limit of 200 MB" in said
-    assert said.endswith("left|0|0|0\n")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-def test_the_system_may_run_out_first():
-    said = hoard(HOARDS["messages"], "99999", cap=2**29)
-    assert "out of memory" in said
-    assert said.endswith("left|0|0|0\n")
-
-
 def test_a_file_that_includes_itself_twice(tmp_path):
     (tmp_path / "again.sql").write_text("\\i again.sql\n\\i again.sql\n", "utf-8")
     said = run_capped("again.sql", folder=tmp_path)

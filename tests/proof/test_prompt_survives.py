@@ -13,7 +13,7 @@ from terminal import CTRL_C, Terminal
 SITE_CUSTOMIZE = """
 import sys
 from faults import Tripwire
-from dialogsql.repl.shell import Shell
+from dialogsql.script.shell import Shell
 
 def feed(shell, text, usual=Shell.feed):
     sys.setprofile(None)

@@ -1,12 +1,15 @@
 """Help is complete, and its examples work."""
 
+import re
 from pathlib import Path
 
 import pytest
 from command_line import run_cli
 
-from dialogsql.repl.commands.table import all_commands
-from dialogsql.repl.commands.topics import TOPICS
+from dialogsql.repl.lessons import LESSONS
+from dialogsql.script.commands.concepts import CONCEPTS
+from dialogsql.script.commands.table import all_commands
+from dialogsql.script.commands.topics import TOPICS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -41,3 +44,21 @@ def test_every_command_is_listed_and_documented():
 
 def test_the_list_of_commands_fits_eighty_columns():
     assert max(map(len, run_cli("-c", "\\?").stdout.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("wanted", "words"),
+    [
+        ("EndDialog", "Answer it with END CONVERSATION"),
+        ("http://schemas.microsoft.com/SQL/ServiceBroker/EndDialog", "after all of that side's"),
+        ("locks", "Other readers skip a locked group"),
+        ("Poison message", "After five such rollbacks"),
+    ],
+)
+def test_an_idea_has_help(wanted, words):
+    assert words in " ".join(run_cli("-c", f"\\h {wanted}").stdout.split())
+
+
+def test_the_lessons_that_help_names_exist():
+    named = re.findall(r"lessons? ([\w-]+)(?: and ([\w-]+))?", " ".join(e.more for e in CONCEPTS))
+    assert {name for pair in named for name in pair if name} <= {e.name for e in LESSONS.items()}

@@ -299,3 +299,9 @@ def test_a_step_is_folded_between_words_to_fit_the_terminal(start, tmp_path):
     terminal = start("--step", "talk.sql", columns=50)
     words = " conversation" * 3
     assert f"1 │ --{words}\n  │{words} [red]\n2 │ PRINT 1;" in terminal.text
+
+
+def test_brackets_do_not_quote_in_postgresqls_dialect(start):
+    terminal = start("-qAt", "--dialect", "postgres")
+    terminal.enter("SELECT (ARRAY[40 + 2])[(ARRAY[1])[1]];")
+    terminal.expect("42")

@@ -10,7 +10,7 @@ import tracemalloc
 import pytest
 from command_line import run_cli
 
-from dialogsql.repl.script.files import read_script
+from dialogsql.script.files import read_script
 
 COMMAND = [sys.executable, "-m", "dialogsql", "-X"]
 SCRIPT = "-- café\nPRINT 'a\nb'\n  Go  -- done\nPRINT N'déjà vu €'"

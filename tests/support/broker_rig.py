@@ -1,7 +1,7 @@
 """An engine with two services, for tests that use no SQL."""
 
+from dialogsql.engine.broker.contracts import DEFAULT
 from dialogsql.engine.broker.dialogs import DialogOptions
-from dialogsql.engine.broker.objects import DEFAULT
 from dialogsql.engine.broker.queues import Queue, QueueSettings
 from dialogsql.engine.clock import SECOND
 from dialogsql.engine.errors import SqlError

@@ -12,14 +12,20 @@ if sys.platform == "linux":
     import resource
     resource.setrlimit(resource.RLIMIT_AS, ({cap}, {cap}))
 from dialogsql.repl.launch import launch
-sys.exit(launch())
+status = launch()
+if {tells_peak}:
+    print(open("/proc/self/status").read())
+sys.exit(status)
 """
 
 
-def run_capped(*arguments, stdin=b"", folder=None, environment=None, cap=2 * 2**30):
+def run_capped(
+    *arguments, stdin=b"", folder=None, environment=None, cap=2 * 2**30, tells_peak=False
+):
     """All that it printed, on either stream."""
+    program = _PROGRAM.format(cap=cap, tells_peak=tells_peak)
     run = subprocess.run(
-        [sys.executable, "-c", _PROGRAM.format(cap=cap), "-XqAt", "--seed", "1", *arguments],
+        [sys.executable, "-c", program, "-XqAt", "--seed", "1", *arguments],
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -15,8 +15,8 @@ class Outcome(NamedTuple):
     stderr: str
 
 
-def run_cli(*arguments, stdin="", folder=".", environment=None):
-    """`stdin` is text or bytes. The user's own rc file is never read."""
+def run_cli(*arguments, stdin="", folder=".", environment=None, has_planted_bug=False):
+    """`stdin` is text or bytes. An internal error fails the test. No rc file of the user's runs."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
     stdout, stderr = io.StringIO(), io.StringIO()
     with (
@@ -30,4 +30,7 @@ def run_cli(*arguments, stdin="", folder=".", environment=None):
             status = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             status = stop.code
-    return Outcome(status, stdout.getvalue(), stderr.getvalue())
+    outcome = Outcome(status, stdout.getvalue(), stderr.getvalue())
+    if not has_planted_bug and "internal error" in outcome.stdout + outcome.stderr:
+        raise AssertionError(f"{arguments} met a bug:\n{stdin!s}\n{outcome.stderr}")
+    return outcome

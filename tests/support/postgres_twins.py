@@ -5,8 +5,8 @@ from typing import NamedTuple
 from psycopg import pq
 
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter.batches import submit
-from dialogsql.interpreter.output import Failed, Finished, ResultSet, Warned
+from dialogsql.interpreter.runtime.output import Done, Failed, ResultSet, Warned
+from dialogsql.script.display.tags import tag_of
 
 _NAME_CUT = "42622"
 _IN_FAILED_TRANSACTION = "25P02"
@@ -31,7 +31,40 @@ class RealSession:
 
     def run(self, sql):
         self._sqlstates = []
-        result = self._connection.exec_(sql.encode())
+        return self._reply_of(self._connection.exec_(sql.encode()))
+
+    def send(self, sql):
+        self._sqlstates = []
+        self._connection.send_query(sql.encode())
+
+    def reply_if_ready(self):
+        self._connection.consume_input()
+        if self._connection.is_busy():
+            return None
+        (result,) = iter(self._connection.get_result, None)
+        return self._reply_of(result)
+
+    def replies_unless_blocked(self, sessions):
+        """Watch others until each has answered or waits for a lock. The first is asked first."""
+        replies = dict.fromkeys(sessions)
+        for name, session in sessions.items():
+            is_blocked = f"SELECT cardinality(pg_blocking_pids({session.pid})) > 0"
+            while not (reply := session.reply_if_ready()) and self.run(is_blocked).rows == [("f",)]:
+                pass
+            replies[name] = reply
+        return replies
+
+    def meets_deadlock(self, sessions):
+        for _ in range(300):
+            for session in list(sessions):
+                if reply := session.reply_if_ready():
+                    sessions.remove(session)
+                    if "40P01" in reply.sqlstates:
+                        return True
+            self.run("SELECT pg_sleep(0.01)")
+        return False
+
+    def _reply_of(self, result):
         tag = result.command_status.decode() if result.status == pq.ExecStatus.COMMAND_OK else None
         if result.status == pq.ExecStatus.FATAL_ERROR:
             self._note_sqlstate(result)
@@ -68,7 +101,17 @@ class OurSession:
 
     def run(self, sql):
         self._outputs.clear()
-        self._server.engine.driver.finish(submit(self._session, Source(sql)))
+        self._server.engine.driver.finish(self._session.start(Source(sql)))
+        return self.reply_unless_blocked()
+
+    def send(self, sql):
+        self._outputs.clear()
+        self._session.start(Source(sql))
+        self._server.engine.driver.settle()
+
+    def reply_unless_blocked(self):
+        if self._session.is_busy:
+            return None
         tag, sqlstates, rows = None, [], None
         for output in self._outputs:
             match output:
@@ -76,10 +119,12 @@ class OurSession:
                     sqlstates.append(cause.sqlstate)
                 case ResultSet():
                     rows = [tuple(map(str, row)) for row in output.rows]
-                case Finished() if rows is None:
-                    tag = output.tag
-        control = self._session.control
-        status = "INERROR" if control.is_failed else "INTRANS" if control.depth else "IDLE"
+                case Done() if rows is None:
+                    tag = tag_of(output)
+        session = self._session
+        status = (
+            "INERROR" if session.is_failed else "INTRANS" if session.transaction_depth else "IDLE"
+        )
         return Reply(tag, sqlstates, rows or [], status)
 
     def heard(self):
@@ -87,4 +132,4 @@ class OurSession:
         return [(each.channel, each.payload, each.sender_pid) for each in arrived]
 
     def close(self):
-        self._server.disconnect(self._session)
+        self._session.close()

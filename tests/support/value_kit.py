@@ -5,11 +5,14 @@ from types import SimpleNamespace
 from dialogsql.engine.clock import Clock
 from dialogsql.engine.errors import SqlError
 from dialogsql.engine.guids import GuidSource
-from dialogsql.interpreter.functions.registry import SCALARS
+from dialogsql.interpreter import contents
+from dialogsql.interpreter.compiler.functions import SCALARS
 from dialogsql.interpreter.values.compiled import Compiled, Rules, literal
 from dialogsql.interpreter.values.conversions import cast
 from dialogsql.interpreter.values.display import displayer
 from dialogsql.interpreter.values.type_names import parse_type
+
+contents.register()
 
 RULES = Rules(strict=False, warn=lambda warning: None)
 _ENGINE = SimpleNamespace(clock=Clock(skips=True, frozen=True), guids=GuidSource(1))

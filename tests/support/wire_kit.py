@@ -1,5 +1,6 @@
 """A real `dialogsql --serve` on a free loopback port, and a client that speaks in raw messages."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -13,6 +14,7 @@ import psycopg
 import pytest
 
 HOST = "127.0.0.1"
+SERVE = [sys.executable, "-m", "dialogsql", "-q", "--serve", "--port", "0", "--tds-port", "0"]
 PATIENCE = 60  # seconds; reached only when a test fails
 
 BROKER = """
@@ -41,7 +43,7 @@ def wait_until(condition):
 class Served:
     def __init__(self, *arguments, **environment):
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "dialogsql", "-q", "--serve", "--port", "0", *arguments],
+            [*SERVE, *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -51,6 +53,7 @@ class Served:
         self.banner = next((line for line in self.process.stdout if "psql" in line), "")
         assert self.banner, self.process.communicate()
         self.port = int(re.search(r"-p (\d+)", self.banner)[1])
+        self.tds_port = int(re.search(r"port (\d+)", self.process.stdout.readline())[1])
 
     def __enter__(self):
         return self
@@ -166,7 +169,29 @@ def summary(kind, body):
     return f"D {body[6:].decode('latin-1')}" if kind == "D" else kind
 
 
-class RawClient:
+class FakeTransport(asyncio.Transport):
+    def __init__(self):
+        super().__init__()
+        self.written = bytearray()
+        self.is_closed = False
+
+    def write(self, data):
+        self.written += data
+
+    def is_closing(self):
+        return self.is_closed
+
+    def close(self):
+        self.is_closed = True
+
+    def pause_reading(self):
+        raise AssertionError("nothing here is that long")
+
+    def resume_reading(self):
+        pass
+
+
+class Socket:
     def __init__(self, port):
         self.socket = socket.create_connection((HOST, port), PATIENCE)
         self.stream = self.socket.makefile("rb")
@@ -181,6 +206,8 @@ class RawClient:
         self.stream.close()
         self.socket.close()
 
+
+class RawClient(Socket):
     def log_in(self, database, user="raw"):
         self.send(startup(user=user, database=database))
         return self.finish_login()

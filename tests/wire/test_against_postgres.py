@@ -1,9 +1,8 @@
 """The same raw messages go to PostgreSQL and to us, and must draw the same replies."""
 
-import os
-
 import pytest
-from postgres_server import USER, PostgresMissingError, running_postgres
+from needed import needed_postgres
+from postgres_server import USER
 from wire_kit import (
     FLUSH,
     SYNC,
@@ -97,16 +96,16 @@ STORIES = {
 
 @pytest.fixture(scope="module")
 def postgres():
-    try:
-        with running_postgres() as server:
-            yield server
-    except PostgresMissingError as missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+    with needed_postgres() as server:
+        yield server
 
 
 @pytest.mark.parametrize("name", STORIES)
-def test_same_replies(postgres, raw, name):
-    with RawClient(postgres.port) as real:
+@pytest.mark.parametrize("dialect", ["auto", "postgres"])
+def test_same_replies(postgres, database, name, dialect):
+    with RawClient(postgres.port) as real, RawClient(database.port) as raw:
+        raw.send(startup(user="raw", database=database.name, options=f"--dialect={dialect}"))
+        raw.finish_login()
         real.send(startup(user=USER))
         real.reply()
         real.send(message("p", text(postgres.password)))
@@ -114,4 +113,7 @@ def test_same_replies(postgres, raw, name):
         for client in (real, raw):
             client.ask(query("DROP TABLE IF EXISTS t; CREATE TABLE t (n int)"))
         for number, sent in enumerate(STORIES[name]):
-            assert raw.ask(sent) == real.ask(sent), f"item {number}"
+            ours = raw.ask(sent)
+            if dialect == "auto":  # which warns of count's type, and of an INSERT that stays
+                ours = [each for each in ours if each != "N 01000"]
+            assert ours == real.ask(sent), f"item {number}"

@@ -145,8 +145,8 @@ def test_rows_that_were_not_described_stay_in_the_queue(run):
 
 def test_what_is_unsupported_is_refused_by_name_even_with_parameters(run):
     async def work(connection):
-        with pytest.raises(asyncpg.FeatureNotSupportedError, match="PIVOT"):
-            await connection.fetch("SELECT $1 FROM t PIVOT (SUM(big) FOR id IN ([1])) AS p", 1)
+        with pytest.raises(asyncpg.FeatureNotSupportedError, match="TABLESAMPLE"):
+            await connection.fetch("SELECT $1 FROM t TABLESAMPLE SYSTEM (10)", 1)
 
     run(work)
 

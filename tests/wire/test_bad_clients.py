@@ -15,6 +15,7 @@ from wire_kit import (
     WAIT_FOR_ONE,
     Database,
     RawClient,
+    Served,
     bind,
     execute,
     fields_of,
@@ -27,9 +28,9 @@ from wire_kit import (
 
 from dialogsql.engine.instance import Config
 from dialogsql.interpreter.server import Server
-from dialogsql.wire.listener import Listener
-from dialogsql.wire.requests import MAX_MESSAGE_BYTES
-from dialogsql.wire.texts import MAX_TOKENS
+from dialogsql.wire.postgres.backend import Backend
+from dialogsql.wire.transport.limits import MAX_MESSAGE_BYTES, MAX_TOKENS
+from dialogsql.wire.transport.listener import Listener
 
 CANCEL, SSL, GSS = 80877102, 80877103, 80877104
 
@@ -51,6 +52,19 @@ def test_a_dropped_waiter_takes_no_message(database, raw):
     database.wait_until_gone(raw.pid)
     database.rows(BEGIN_DIALOG + "SEND ON CONVERSATION @h ('job')")
     assert database.rows("SELECT COUNT(*) FROM Inbox") == [(1,)]
+
+
+@pytest.mark.parametrize("kill", ["KILL {}", "SELECT pg_terminate_backend({})"])
+@pytest.mark.parametrize("is_waiting", [False, True])
+def test_a_killed_client_is_told_by_whom_and_its_socket_closes(database, raw, kill, is_waiting):
+    if is_waiting:
+        raw.send(query(WAIT_FOR_ONE))
+        database.wait_until_blocked(raw.pid)
+    database.rows(kill.format(raw.pid))
+    ((kind, body),) = raw.replies()
+    said = fields_of(body)
+    assert (kind, said["S"], said["C"]) == ("E", "FATAL", "57P01")
+    assert said["D"].startswith('It was killed by session "tester')
 
 
 def test_what_is_sent_just_before_leaving_runs(database, raw):
@@ -78,6 +92,29 @@ def test_a_listener_who_does_not_read_is_dropped_and_pins_nothing(database, raw)
         )
     database.wait_until_gone(raw.pid)
     assert database.rows("SELECT pg_notification_queue_usage()") == [(0,)]
+
+
+def test_a_listener_who_reads_hears_the_whole_of_a_large_commit(database, raw):
+    raw.ask(query("LISTEN flood"))
+    database.rows(
+        "SELECT pg_notify('flood', CONCAT(n, REPLICATE(' ', 7900))) "
+        "FROM generate_series(1, 5000) AS n"
+    )
+    heard = [int(raw.reply()[1].split(b"flood\0")[1][:-1]) for _ in range(5000)]
+    assert heard == list(range(1, 5001))
+    assert raw.ask(query("SELECT 1")) == ["T", "D 1", "C SELECT 1", "Z I"]
+
+
+def test_a_drop_is_logged():
+    with Served() as server, RawClient(server.port) as client:
+        client.log_in("master")
+        client.send(
+            query("DECLARE @m varchar(max) = SPACE(2000); WHILE 1 = 1 RAISERROR(@m, 16, 1)")
+        )
+        assert server.process.stderr.readline() == (
+            'NOTICE:  dropped session "raw" (PID 52): '
+            "it stopped reading, with over 16 MiB left to send\n"
+        )
 
 
 def test_endless_errors_that_nobody_reads_end_the_connection(database, raw):
@@ -155,15 +192,15 @@ def test_encryption_and_newer_protocols_are_declined_politely(served):
 
 def test_connections_are_limited_in_number_and_in_time_to_log_in(monkeypatch):
     async def crowd():
-        listener = Listener(Server(Config(), print), "master", None, wake=lambda: None)
+        listener = Listener(Server(Config(), print), "master", wake=lambda: None, log=print)
         bound = socket.create_server((HOST, 0))
         port = bound.getsockname()[1]
-        await listener.start(bound)
-        monkeypatch.setattr("dialogsql.wire.listener.MAX_SESSIONS", 1)
+        await listener.start(bound, lambda: Backend(listener, None))
+        monkeypatch.setattr("dialogsql.wire.transport.listener.MAX_SESSIONS", 1)
         first = await asyncpg.connect(Database(port).url)
         with pytest.raises(asyncpg.TooManyConnectionsError):
             await asyncpg.connect(Database(port).url)
-        monkeypatch.setattr("dialogsql.wire.connection.LOGIN_SECONDS", 0)
+        monkeypatch.setattr("dialogsql.wire.transport.client.LOGIN_SECONDS", 0)
         silent, writer = await asyncio.open_connection(HOST, port)
         assert await silent.read() == b""
         writer.close()

@@ -14,6 +14,7 @@ from wire_kit import (
     FLUSH,
     SYNC,
     WAIT_FOR_ONE,
+    FakeTransport,
     bind,
     describe,
     execute,
@@ -28,12 +29,11 @@ from wire_kit import (
 
 from dialogsql.engine.instance import Config
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter.batches import submit
-from dialogsql.interpreter.parsing import parse_text
+from dialogsql.interpreter.runtime.parsing import parse_text
 from dialogsql.interpreter.server import Server
-from dialogsql.wire.connection import Connection
-from dialogsql.wire.listener import Listener
-from dialogsql.wire.login import Password
+from dialogsql.wire.postgres.backend import Backend
+from dialogsql.wire.postgres.login import Password
+from dialogsql.wire.transport.listener import Listener
 
 EXAMPLES = int(os.environ.get("DIALOGSQL_EXAMPLES") or 2000)
 
@@ -65,28 +65,6 @@ VALUES = [
 ]
 VALUES += [struct.pack("!d", float("inf")), struct.pack("!HhHHH", 1, 32767, 0, 65535, 1)]
 VALUES += [b"\x7f" + b"\xff" * 7, b"\x80" + bytes(7), b"\xff" * 4]
-
-
-class Transport(asyncio.Transport):
-    def __init__(self):
-        super().__init__()
-        self.written = bytearray()
-        self.is_closed = False
-
-    def write(self, data):
-        self.written += data
-
-    def is_closing(self):
-        return self.is_closed
-
-    def close(self):
-        self.is_closed = True
-
-    def pause_reading(self):
-        raise AssertionError("nothing here is that long")
-
-    def resume_reading(self):
-        pass
 
 
 def some_messages(chance):
@@ -149,9 +127,9 @@ def replies_in(data):
 def converse(data, chance, password):
     server = Server(Config(seed=1), lambda session, output: None)
     owner = server.connect("owner", lambda output: None)
-    server.engine.driver.finish(submit(owner, SCHEMA))
-    listener = Listener(server, "master", password, lambda: None)
-    connection, transport = Connection(listener), Transport()
+    server.engine.driver.finish(owner.start(SCHEMA))
+    listener = Listener(server, "master", lambda: None, lambda news: None)
+    connection, transport = Backend(listener, password), FakeTransport()
     connection.connection_made(transport)
     while data and not transport.is_closed:
         size = chance.choice([1, 7, 100, 1000])
@@ -160,7 +138,7 @@ def converse(data, chance, password):
         server.engine.scheduler.run_round()
         listener.after_turn()
     connection.connection_lost(None)
-    assert list(server.sessions.values()) == [owner]
+    assert list(server.connections.values()) == [owner]
     assert list(server.engine.transactions.values()) == [owner.transaction]
     assert not server.engine.notifications.listeners
     return list(replies_in(bytes(transport.written)))

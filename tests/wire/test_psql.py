@@ -47,4 +47,4 @@ def test_a_whole_script_with_go_lines_is_one_query(database):
 
 def test_describing_commands_say_why_they_fail(database):
     for command in (r"\d", r"\l", r"\d Inbox"):
-        assert "There is no pg_catalog" in database.psql("-c", command)
+        assert "Only a part of pg_catalog" in database.psql("-c", command)

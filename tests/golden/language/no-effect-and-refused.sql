@@ -5,7 +5,7 @@ GRANT SELECT TO app;
 DROP USER app;
 DROP USER app;
 SET ANSI_NULLS, NOCOUNT ON;
-SET IMPLICIT_TRANSACTIONS ON;
+SET NUMERIC_ROUNDABORT ON;
 BACKUP DATABASE master TO DISK = 'master.bak';
 EXEC xp_cmdshell 'dir';
 SET application_name = 'demo';

@@ -10,9 +10,12 @@ from itertools import pairwise
 
 from lark import Lark
 
-from dialogsql.grammar.tables import grammar_text
-from dialogsql.interpreter.functions.registry import AGGREGATES, SCALARS, TABLE_FUNCTIONS
+from dialogsql.grammar.parse_tables import grammar_text
+from dialogsql.interpreter import contents
+from dialogsql.interpreter.compiler.functions import AGGREGATES, SCALARS, TABLE_FUNCTIONS
 from dialogsql.interpreter.values.type_names import TYPE_NAMES
+
+contents.register()
 
 SCHEMA = """
 CREATE TABLE t (a int PRIMARY KEY, b varchar(9) DEFAULT 'x', c xml, d datetime2);

@@ -44,6 +44,8 @@ def _kind(piece):
 def _change(chance, pieces):
     words = [at for at, piece in enumerate(pieces) if not piece.isspace()]
     values = [at for at in words if _kind(pieces[at]) in ("literal", "variable")]
+    if not words:  # earlier changes have dropped them all
+        return
     at = chance.choice(words)
     match chance.choices(["like", "value", "drop", "junk", "lines"], [4, 4, 1, 1, 4])[0]:
         case "like":

@@ -12,7 +12,7 @@ from simulation import statements
 from simulation.history import History
 from simulation.model import DEADLOCK, Model, ModelSession, Outcome
 from simulation.rig import Connection, Rig
-from simulation.world import DATA, ERROR, QUEUES, SCHEMA, Message, Side
+from simulation.world import DATA, ERROR, QUEUES, SCHEMA, SENT, Message, Side
 
 MESSAGE_COLUMNS = (
     "conversation_group_id, conversation_handle, message_sequence_number, message_type_name, "
@@ -182,7 +182,7 @@ class Lockstep:
         for queue, rows in zip(QUEUES, queues, strict=True):
             placed = [(view.endpoints[each.side], each) for each in view.queued.values()]
             expected = [(at.group.name, each) for at, each in placed if at.queue == queue]
-            same(queue, [self._queued(row) for row in rows], expected)
+            same(queue, _copies_last(map(self._queued, rows)), _copies_last(expected))
         depth = player.model.depth
         same("rows", list(map(tuple, totals)), [(*row, depth) for row in view.totals.items()])
         if player is self.onlooker:
@@ -215,3 +215,8 @@ class Lockstep:
             body = int(re.search("<Code>(.*)</Code>", body.decode("utf-16"))[1])
         message = Message(self._names[handle], sequence, kind, body, status)
         return self._group_names[group_id], message
+
+
+def _copies_last(rows):
+    """A retained copy takes its place in the queue at its SEND, and in the model at the commit."""
+    return sorted(rows, key=lambda row: (1, *row[1][:2]) if row[1].status == SENT else (0,))

@@ -4,12 +4,11 @@ import re
 from functools import cache
 
 from dialogsql.engine.clock import MILLISECOND
-from dialogsql.engine.events import Resumed
 from dialogsql.engine.instance import Config
+from dialogsql.engine.scheduler import Resumed
 from dialogsql.grammar.source import Source
-from dialogsql.interpreter.batches import submit
-from dialogsql.interpreter.output import Failed, ResultSet
-from dialogsql.interpreter.parsing import parse_text
+from dialogsql.interpreter.runtime.output import Failed, ResultSet
+from dialogsql.interpreter.runtime.parsing import parse_text
 from dialogsql.interpreter.server import Server
 from dialogsql.interpreter.values.types import GUID, INT
 
@@ -55,7 +54,7 @@ class Connection:
 
     def _submit(self, text, values):
         parameters = [(INT if isinstance(value, int) else GUID, value) for value in values]
-        submit(self.session, _parsed(text), parameters=parameters)
+        self.session.start(_parsed(text), parameters=parameters)
         self._rig.settle()
 
 
@@ -82,7 +81,7 @@ class Rig:
 
     def disconnect(self, connection):
         self.script += ["\\session main", f"\\session close {connection.name}"]
-        self.server.disconnect(connection.session)
+        connection.session.close()
         self.wakings = [each for each in self.wakings if each[0] != connection.name]
         self.settle()
 

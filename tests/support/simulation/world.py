@@ -107,7 +107,7 @@ class World:
         endpoint = self.endpoints[side]
         if endpoint.state == "SO":
             self._update(side, state="CO")
-        if endpoint.queue == RETAINING and not self.is_draft:
+        if endpoint.queue == RETAINING:
             self._enqueue(Message(side, endpoint.sent, DATA, body, SENT))
         self._post(Message(side, endpoint.sent, DATA, body))
 
@@ -171,9 +171,9 @@ class World:
         self._fail(side, -8489)
 
     def _post(self, letter):
+        self._update(letter.side, sent=self.endpoints[letter.side].sent + 1)
         if self.is_draft:
             return
-        self._update(letter.side, sent=self.endpoints[letter.side].sent + 1)
         self.letters.append(letter)
         self._carry(letter, is_new=True)
 

@@ -1,0 +1,1 @@
+r"""What \copy needs: reading its arguments."""

@@ -1,0 +1,1 @@
+"""What every protocol needs: sockets, limits on clients, and an event loop that runs sessions."""

@@ -1,0 +1,32 @@
+"""Which rows a read could have been affected by, as plain data.
+
+A predicate may take in rows that the query rejects, but never leaves out one that it accepts. Its
+values, and those of the rows that it is tried on, are sort keys: see `RowStore.comparable`.
+"""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class Comparison(NamedTuple):
+    position: int
+    operator: str  # =, <, <=, >, >=, IN or IS NULL
+    keys: tuple[Any, ...]
+
+    def holds_for(self, row: Sequence[Any]) -> bool:
+        key = row[self.position]
+        if key is None or self.operator == "IS NULL":
+            return key is None and self.operator == "IS NULL"
+        if self.operator in _COMPARISONS:
+            return any(_COMPARISONS[self.operator](key, each) for each in self.keys)
+        return key in self.keys
+
+
+Predicate = tuple[Comparison, ...]  # with none, it takes in every row
+
+
+def takes_in(predicate: Predicate, row: Sequence[Any]) -> bool:
+    return all(each.holds_for(row) for each in predicate)

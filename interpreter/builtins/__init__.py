@@ -1,0 +1,1 @@
+"""What a server comes with: its functions, system views and system procedures."""

@@ -1,0 +1,1 @@
+"""The functions, operators and views of the `postgres` dialect."""

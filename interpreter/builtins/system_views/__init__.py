@@ -1,0 +1,1 @@
+"""The sys.* views. Each is defined once, by `define_view`."""

@@ -1,0 +1,1 @@
+"""Compiles expressions to closures. `dispatch` is the way in."""

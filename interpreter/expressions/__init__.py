@@ -1,1 +1,0 @@
-"""Compiles expressions to closures. `compiler` is the way in."""

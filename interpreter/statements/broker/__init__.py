@@ -1,0 +1,1 @@
+"""Service Broker's statements."""

@@ -1,0 +1,1 @@
+"""T-SQL's own statements: variables, control flow, routines and cursors."""

@@ -1,1 +1,0 @@
-"""Tables as SQL sees them: columns, constraints, triggers and cursors, on the engine's rows."""

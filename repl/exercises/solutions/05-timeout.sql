@@ -1,0 +1,8 @@
+CREATE PROCEDURE ask AS
+    DECLARE @dialog uniqueidentifier;
+    BEGIN TRANSACTION;
+    BEGIN DIALOG @dialog FROM SERVICE Shop TO SERVICE 'Warehouse'
+        WITH ENCRYPTION = OFF;
+    SEND ON CONVERSATION @dialog ('tea');
+    BEGIN CONVERSATION TIMER (@dialog) TIMEOUT = 30;
+    COMMIT;

@@ -1,0 +1,10 @@
+CREATE PROCEDURE book_sale AS
+    DECLARE @dialog uniqueidentifier, @text varchar(20);
+    BEGIN TRANSACTION;
+    RECEIVE TOP (1) @dialog = conversation_handle, @text = message_body
+        FROM sales_q;
+    IF TRY_CAST(@text AS int) IS NOT NULL
+        INSERT INTO sales VALUES (CAST(@text AS int));
+    ELSE IF @dialog IS NOT NULL
+        END CONVERSATION @dialog WITH ERROR = 1 DESCRIPTION = 'not a number';
+    COMMIT;

@@ -1,0 +1,2 @@
+LISTEN jobs;
+INSERT INTO found SELECT id FROM jobs;

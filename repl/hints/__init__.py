@@ -1,5 +1,0 @@
-"""Explains mistakes that the real servers keep quiet about.
-
-`watcher.Watcher` turns a server's events into hints, and `why.explain` reads its present state.
-Neither knows of the shell, which `hinting` connects them to. Neither changes anything.
-"""

@@ -1,1 +1,0 @@
-"""Shows what the engine did: as lines (`lines`), and as sequence diagrams (`recorder`)."""

@@ -1,0 +1,1 @@
+"""The sections of the benchmark. Each yields the rows of a table, with its heading first."""

@@ -1,0 +1,20 @@
+-- QUEUE_ACTIVATION comes again each minute until a reader answers. It excludes a procedure.
+CREATE QUEUE work; CREATE SERVICE worker ON QUEUE work ([DEFAULT]);
+CREATE QUEUE events;
+CREATE SERVICE starter ON QUEUE events ([http://schemas.microsoft.com/SQL/Notifications/PostEventNotification]);
+CREATE EVENT NOTIFICATION n ON QUEUE work FOR QUEUE_ACTIVATION TO SERVICE 'starter', 'current database';
+GO
+CREATE PROCEDURE reader AS RECEIVE * FROM work;
+GO
+DECLARE @h uniqueidentifier;
+BEGIN DIALOG @h FROM SERVICE worker TO SERVICE 'worker' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @h;
+WAITFOR DELAY '00:02:30';
+SELECT COUNT(*) FROM events;
+RECEIVE @h = conversation_handle FROM work;
+WAITFOR DELAY '00:10';
+SELECT COUNT(*) FROM events;
+ALTER QUEUE work WITH ACTIVATION (STATUS = ON, PROCEDURE_NAME = reader, MAX_QUEUE_READERS = 1, EXECUTE AS OWNER);
+DROP EVENT NOTIFICATION n ON QUEUE work;
+ALTER QUEUE work WITH ACTIVATION (STATUS = ON, PROCEDURE_NAME = reader, MAX_QUEUE_READERS = 1, EXECUTE AS OWNER);
+CREATE EVENT NOTIFICATION n ON QUEUE work FOR QUEUE_ACTIVATION TO SERVICE 'starter', 'current database';

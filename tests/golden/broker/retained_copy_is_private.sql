@@ -1,0 +1,17 @@
+-- Until the commit, only the sender sees RETENTION's copy, wherever its service is moved.
+CREATE QUEUE q WITH RETENTION = ON; CREATE QUEUE target_q;
+CREATE SERVICE s ON QUEUE q; CREATE SERVICE t ON QUEUE target_q ([DEFAULT]);
+DECLARE @h uniqueidentifier;
+BEGIN DIALOG @h FROM SERVICE s TO SERVICE 't' WITH ENCRYPTION = OFF;
+BEGIN TRANSACTION;
+SEND ON CONVERSATION @h;
+SAVE TRANSACTION one;
+SEND ON CONVERSATION @h;
+SELECT COUNT(*) FROM q;
+\session other
+SELECT COUNT(*), (SELECT COUNT(status) FROM q) FROM q;
+\session main
+ROLLBACK TRANSACTION one;
+COMMIT;
+\session other
+SELECT COUNT(*), (SELECT COUNT(status) FROM q) FROM q;

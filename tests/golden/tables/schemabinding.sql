@@ -1,0 +1,13 @@
+-- What a SCHEMABINDING view uses cannot be dropped or changed.
+CREATE TABLE t (used int, spare int);
+GO
+CREATE VIEW loose WITH SCHEMABINDING AS SELECT used FROM t;
+GO
+CREATE VIEW v WITH SCHEMABINDING AS SELECT used FROM dbo.t;
+GO
+DROP TABLE t;
+ALTER TABLE t DROP COLUMN used;
+ALTER TABLE t DROP COLUMN spare;
+DROP VIEW v;
+DROP TABLE t;
+SELECT COUNT(*) FROM sys.tables;

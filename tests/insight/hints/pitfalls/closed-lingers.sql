@@ -1,0 +1,10 @@
+-- flags: --summary
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier, @group uniqueidentifier = NEWID();
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');
+RECEIVE @bank = conversation_handle FROM bank_q;
+END CONVERSATION @bank;
+RECEIVE @shop = conversation_handle FROM shop_q; END CONVERSATION @shop;
+{{=>WAITFOR DELAY '00:31';}}

@@ -1,0 +1,7 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @shop uniqueidentifier, @bank uniqueidentifier, @group uniqueidentifier = NEWID();
+BEGIN DIALOG @shop FROM SERVICE Shop TO SERVICE 'Bank' WITH RELATED_CONVERSATION_GROUP = @group, ENCRYPTION = OFF;
+SEND ON CONVERSATION @shop ('pay');
+{{=>GET CONVERSATION GROUP @group FROM bank_q;}}
+RECEIVE message_body FROM bank_q WHERE conversation_group_id = @group;

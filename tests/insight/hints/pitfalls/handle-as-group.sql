@@ -1,0 +1,6 @@
+CREATE QUEUE shop_q; CREATE QUEUE bank_q;
+CREATE SERVICE Shop ON QUEUE shop_q; CREATE SERVICE Bank ON QUEUE bank_q ([DEFAULT]);
+DECLARE @first uniqueidentifier, @second uniqueidentifier, @text varchar(9) = '';
+BEGIN DIALOG @first FROM SERVICE Shop TO SERVICE 'Bank' WITH ENCRYPTION = OFF;
+BEGIN DIALOG @second FROM SERVICE Shop TO SERVICE 'Bank'
+    WITH RELATED_CONVERSATION{{_GROUP=>}} = @first, ENCRYPTION = OFF;

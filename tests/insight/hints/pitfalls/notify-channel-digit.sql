@@ -1,0 +1,1 @@
+UNLISTEN {{2fa=>"2fa"}};

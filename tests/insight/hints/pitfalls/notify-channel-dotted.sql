@@ -1,0 +1,1 @@
+NOTIFY {{app.jobs=>"app.jobs"}}, 'x';

@@ -1,0 +1,1 @@
+LISTEN {{my-channel=>"my-channel"}};

@@ -1,0 +1,2 @@
+LISTEN new_orders;
+NOTIFY {{new_order=>new_orders}};

@@ -1,0 +1,2 @@
+DECLARE @tenant text{{=> = 'acme'}};
+SELECT pg_notify('jobs_' || @tenant, 'x');

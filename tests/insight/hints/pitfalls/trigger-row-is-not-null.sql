@@ -1,0 +1,8 @@
+CREATE TABLE jobs (id int, note text);
+CREATE FUNCTION announce() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF NEW {{IS NOT NULL=>IS DISTINCT FROM NULL}} THEN PERFORM pg_notify('jobs', TG_OP); END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER announcing AFTER INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION announce();
+INSERT INTO jobs VALUES (1, NULL);
