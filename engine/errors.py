@@ -74,6 +74,10 @@ class UnsupportedError(SqlError):
     """The real server may well run this, and we do not. So no CATCH may take it."""
 
 
+class RetiredError(Exception):
+    """The table was altered or dropped, so whatever was planned for it must be planned again."""
+
+
 @dataclass(frozen=True, slots=True)
 class SqlWarning:
     """Something worth saying that stops nothing."""

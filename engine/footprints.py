@@ -17,8 +17,8 @@ class Touched(NamedTuple):
 
 
 # A lock's first aspects are its modes: whether a request in that mode would have to wait.
-LINE = 1 << 10  # of those who wait for a lock
-KEY_RANGES = 1 << 11  # that are locked in a table
+LINE = 1 << 11  # of those who wait for a lock
+KEY_RANGES = 1 << 12  # that are locked in a table
 WAITING = 1  # a client's: whether it is blocked, and by what
 
 

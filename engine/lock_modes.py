@@ -12,22 +12,25 @@ class Mode(IntEnum):
     SHARED = 8
     UPDATE = 16  # reads now and may write later, so only one transaction has it
     INTENT_EXCLUSIVE = 32  # on a table: some of its rows are locked for writing
-    EXCLUSIVE = 64
-    KEY_UPDATE = 128  # EXCLUSIVE, and the row may go or get another key
-    ACCESS_EXCLUSIVE = 256  # EXCLUSIVE, and even plain reads wait
+    SHARE_UPDATE_EXCLUSIVE = 64  # on a table: as INTENT_EXCLUSIVE, but only one transaction has it
+    SHARED_INTENT_EXCLUSIVE = 128  # on a table: SHARED and INTENT_EXCLUSIVE, granted together
+    EXCLUSIVE = 256
+    KEY_UPDATE = 512  # EXCLUSIVE, and the row may go or get another key
+    ACCESS_EXCLUSIVE = 1024  # EXCLUSIVE, and even plain reads wait
 
 
 # For each mode, those that other transactions may hold at the same time.
 _WEAKEST = Mode.ACCESS_SHARE | Mode.KEY_SHARE
+_INTENTS = Mode.INTENT_SHARED | Mode.INTENT_EXCLUSIVE
 _COMPATIBLE = {
     Mode.ACCESS_SHARE: ~Mode.ACCESS_EXCLUSIVE,
     Mode.KEY_SHARE: ~(Mode.KEY_UPDATE | Mode.ACCESS_EXCLUSIVE),
-    Mode.INTENT_SHARED: (
-        _WEAKEST | Mode.INTENT_SHARED | Mode.SHARED | Mode.UPDATE | Mode.INTENT_EXCLUSIVE
-    ),
+    Mode.INTENT_SHARED: ~(Mode.EXCLUSIVE | Mode.KEY_UPDATE | Mode.ACCESS_EXCLUSIVE),
     Mode.SHARED: _WEAKEST | Mode.INTENT_SHARED | Mode.SHARED | Mode.UPDATE,
     Mode.UPDATE: _WEAKEST | Mode.INTENT_SHARED | Mode.SHARED,
-    Mode.INTENT_EXCLUSIVE: _WEAKEST | Mode.INTENT_SHARED | Mode.INTENT_EXCLUSIVE,
+    Mode.INTENT_EXCLUSIVE: _WEAKEST | _INTENTS | Mode.SHARE_UPDATE_EXCLUSIVE,
+    Mode.SHARE_UPDATE_EXCLUSIVE: _WEAKEST | _INTENTS,
+    Mode.SHARED_INTENT_EXCLUSIVE: _WEAKEST | Mode.INTENT_SHARED,
     Mode.EXCLUSIVE: _WEAKEST,
     Mode.KEY_UPDATE: Mode.ACCESS_SHARE,
     Mode.ACCESS_EXCLUSIVE: 0,

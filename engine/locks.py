@@ -5,6 +5,8 @@
 2. A lock lasts until its transaction ends, and then goes straight to those who wait for it.
 3. A wait that closes a cycle is a deadlock. The client with the lowest priority is the victim,
    and among equals whoever closed the cycle.
+4. PostgreSQL's lines differ twice. A holder passes only those who wait for its own lock. And if
+   letting a request out of turn undoes a deadlock, there is no victim.
 
 Most locks are exclusive and nobody else wants them. Such a lock is only the thing's `holder`.
 """
@@ -116,7 +118,7 @@ class LockManager:
         else:
             if transaction in self.grants.get(thing, {}).get(mode, ()):
                 return False
-            request = Request(transaction, thing, mode, skips_line or thing in transaction.locks)
+            request = Request(transaction, thing, mode, skips_line)
             if waited := any(self.blockers(request)):
                 self._wait_for_turn(request, deadline)
             else:
@@ -131,7 +133,7 @@ class LockManager:
         if thing.holder is None and thing not in self.grants:
             self._note(thing, mode | LINE, 0)
             return False
-        request = Request(transaction, thing, mode, skips_line or thing in transaction.locks)
+        request = Request(transaction, thing, mode, skips_line)
         return any(self.blockers(request))
 
     def wait_until_free(
@@ -144,7 +146,7 @@ class LockManager:
         """Wait as `acquire` would, but do not keep the lock. True means that others ran."""
         if not self.would_wait(transaction, thing, mode):
             return False
-        self._wait_for_turn(Request(transaction, thing, mode, thing in transaction.locks), deadline)
+        self._wait_for_turn(Request(transaction, thing, mode, False), deadline)
         self.release(transaction, thing, mode)
         return True
 
@@ -155,20 +157,33 @@ class LockManager:
 
     def blockers(self, request: Request) -> Iterator[Client]:
         """The clients that stand in the way of a request: holders first, then those in line."""
+        yield from self._holders_against(request)
+        for earlier in () if request.skips_line else self._ahead_of(request):
+            # One that wants the same mode waits only for what this request waits for anyway.
+            if earlier.mode & EXCLUDES[request.mode] and earlier.mode is not request.mode:
+                yield earlier.client
+
+    def _holders_against(self, request: Request) -> Iterator[Client]:
         thing, client, excluded = request.thing, request.client, EXCLUDES[request.mode]
-        self._note(thing, request.mode if request.skips_line else request.mode | LINE, 0)
+        self._note(thing, request.mode, 0)
         if thing in self.grants:
             for mode, holders in self.grants[thing].items():
                 if mode & excluded:
                     yield from (each.client for each in holders if each.client is not client)
         elif thing.holder is not None and thing.holder.client is not client:
             yield from thing.holding_clients() if thing.sole_mode() & excluded else ()
-        for earlier in () if request.skips_line else self._lines.get(thing, ()):
-            if earlier is request:
-                break
-            # One that wants the same mode waits only for what this request waits for anyway.
-            if earlier.mode & excluded and earlier.mode is not request.mode:
-                yield earlier.client
+
+    def _ahead_of(self, request: Request) -> Iterator[Request]:
+        """Those in line before the place that a request has, or would get."""
+        transaction, thing = request.transaction, request.thing
+        held = self.modes_of(transaction, thing)
+        if held and (request.skips_line or not transaction.queues_as_postgres):
+            return
+        self._note(thing, LINE, 0)
+        for earlier in self._lines.get(thing, ()):
+            if earlier is request or EXCLUDES[earlier.mode] & held:
+                return
+            yield earlier
 
     def release(self, transaction: Transaction, thing: Lockable, modes: int = ALL_MODES) -> None:
         """Release a lock before the transaction ends. Nothing may have been changed under it."""
@@ -231,10 +246,13 @@ class LockManager:
         """Handing the lock straight over keeps a newcomer from jumping the line."""
         for request in list(self._lines[thing]):
             if not any(self.blockers(request)):
-                self._leave_line(request)
-                self._grant(request)
-                if request.task is not None:
-                    self.scheduler.wake(request.task)
+                self._serve(request)
+
+    def _serve(self, request: Request) -> None:
+        self._leave_line(request)
+        self._grant(request)
+        if request.task is not None:
+            self.scheduler.wake(request.task)
 
     def _wait_for_turn(self, request: Request, deadline: int | None) -> None:
         thing, client = request.thing, request.client
@@ -264,6 +282,9 @@ class LockManager:
     def _break_deadlocks(self, closer: Request) -> None:
         while cycle := find_cycle(closer.client, self._clients_awaited_by):
             requests = [self.waiting[client] for client in cycle]
+            if passer := next(filter(self._may_go_out_of_turn, requests), None):
+                self._serve(passer)
+                continue
             victim = min(requests, key=lambda each: each.client.deadlock_priority)
             victim.refusal = deadlock_error(
                 [(each.client, each.thing.describe()) for each in requests]
@@ -274,6 +295,9 @@ class LockManager:
             if victim.task is not None:
                 self.scheduler.wake(victim.task)
 
+    def _may_go_out_of_turn(self, request: Request) -> bool:
+        return request.transaction.queues_as_postgres and not any(self._holders_against(request))
+
     def _clients_awaited_by(self, client: Client) -> Iterator[Client]:
         self._note(client, WAITING, 0)
         return self.blockers(self.waiting[client]) if client in self.waiting else iter(())
@@ -281,7 +305,7 @@ class LockManager:
     def _join_line(self, request: Request) -> None:
         line = self._lines.setdefault(request.thing, deque())
         if request.thing in request.transaction.locks:
-            line.appendleft(request)
+            line.insert(sum(1 for _ in self._ahead_of(request)), request)
         else:
             line.append(request)
         self.waiting[request.client] = request

@@ -21,6 +21,7 @@ from itertools import count
 from sys import getsizeof
 from typing import NamedTuple
 
+from dialogsql.engine.errors import RetiredError
 from dialogsql.engine.footprints import Touched
 from dialogsql.engine.indexes import HashIndex
 from dialogsql.engine.indexes import Values as Values
@@ -53,10 +54,6 @@ class DuplicateKeyError(Exception):
     def __init__(self, index_number: int, values: Values) -> None:
         self.index_number = index_number
         self.values = values
-
-
-class RetiredError(Exception):
-    """The table was altered or dropped, so whatever was planned for it must be planned again."""
 
 
 class StoredRow(Cell[Values]):
@@ -154,19 +151,22 @@ class RowWrite:
             index.remove(new_key, self.row)
 
 
-class Definition(Cell[bool]):
-    """True until the store is retired. Its lock is the lock on the whole table."""
+class Definition(Cell["RowStore"]):
+    """Which store has a table's rows. Its lock is the lock on the whole table, in every version."""
 
     __slots__ = ("store",)
 
     outlasts_savepoints = False
 
     def __init__(self, store: RowStore) -> None:
-        super().__init__(True)
-        self.store = store
+        super().__init__(store)
+        self.store = store  # the latest, even if the table has been dropped
 
     def describe(self) -> str:
         return self.store.description
+
+    def changed(self) -> None:
+        self.store = self.pending or self.store
 
 
 class EndOfTable(Lockable):
@@ -343,9 +343,12 @@ class RowStore:
         True means that it waited. Raises `RetiredError` if this store has been replaced.
         """
         waited = transaction.lock_manager.acquire(transaction, self.definition, deadline, mode)
-        if self.definition.read(transaction) is None:
-            raise RetiredError
+        self.check_is_current(transaction)
         return waited
+
+    def check_is_current(self, transaction: Transaction) -> None:
+        if self.definition.read(transaction) is not self:
+            raise RetiredError
 
     def exclude_writers(self, transaction: Transaction) -> None:
         """Wait for other transactions that write here, and keep out new ones until this ends."""
@@ -354,6 +357,11 @@ class RowStore:
     def retire(self, transaction: Transaction) -> None:
         self.exclude_writers(transaction)
         self.definition.write(transaction, None)
+
+    def succeed(self, retired: RowStore, transaction: Transaction) -> None:
+        """Take the retired store's place. Those who hold or await its lock now have this one's."""
+        self.definition = retired.definition
+        self.definition.write(transaction, self)
 
     def insert(self, transaction: Transaction, values: Values) -> StoredRow:
         """Raises `DuplicateKeyError`, after which the caller must roll back the statement."""

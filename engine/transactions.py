@@ -64,6 +64,7 @@ class Transaction:
         self.before_commit: list[Callable[[], None]] = []  # may raise, which rolls back
         self.after_end: deque[Callable[[], None]] = deque()  # run once the locks are gone
         self.is_rolling_back = False
+        self.queues_as_postgres = False  # see `locks`
         self.number = 0  # differs for each of this client's transactions
         self.commits = 0  # those that changed something
         self._bug: Exception | None = None

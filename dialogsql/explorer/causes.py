@@ -35,8 +35,9 @@ _READ_TWICE = (
     "Read in one statement, or in a transaction at SNAPSHOT or REPEATABLE READ."
 )
 _DEADLOCK = (
-    "This is a deadlock. Take the locks in the same order everywhere, read a row that you will "
-    "change WITH (UPDLOCK), or catch error 1205 and run the transaction again."
+    "This is a deadlock. Take the locks in the same order everywhere, and the strongest first: "
+    "read a row that you will change WITH (UPDLOCK) or FOR UPDATE. "
+    "Or catch error 1205 and run the transaction again."
 )
 _RETRY = "The isolation level refused a conflict. Catch the error and run the transaction again."
 _RECEIVE_ALONE = (

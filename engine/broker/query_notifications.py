@@ -132,18 +132,26 @@ class QueryNotifications:
         for database, subscriptions in self._by_query.items():
             if self._databases.get(transaction, database.name) is not database:
                 due |= dict.fromkeys(subscriptions.values(), Reason("change", "database", "drop"))
-        for lock in transaction.locks:
-            if isinstance(lock, Definition) and lock.read(transaction) is None:
-                for by_key in self._by_store.get(lock.store, {}).values():
-                    for watches in by_key.watches.values():
-                        for subscription, watch in watches.items():
-                            due.setdefault(subscription, watch.why_retired(transaction))
+        for store in self._retired_by(transaction):
+            for by_key in self._by_store[store].values():
+                for watches in by_key.watches.values():
+                    for subscription, watch in watches.items():
+                        due.setdefault(subscription, watch.why_retired(transaction))
         settled: set[Hashable] = set()
         for change in transaction.changes:
             if isinstance(change, RowWrite) and change.row.store in self._by_store:
                 self._judge_write(change, due, settled)
         for subscription, reason in due.items():
             transaction.changes.append(OnCommit(partial(self._fire, subscription, reason)))
+
+    def _retired_by(self, transaction: Transaction) -> list[RowStore]:
+        return [
+            store
+            for lock in transaction.locks
+            if isinstance(lock, Definition) and lock.read(transaction) is not lock.committed
+            for store in self._by_store
+            if store.definition is lock and store is not lock.pending
+        ]
 
     def _judge_write(
         self, write: RowWrite, due: dict[Subscription, Reason], settled: set[Hashable]

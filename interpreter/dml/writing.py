@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from dialogsql.engine.rows import DuplicateKeyError, RetiredError, RowStore, Values
+from dialogsql.engine.errors import RetiredError
+from dialogsql.engine.rows import DuplicateKeyError, RowStore, Values
 from dialogsql.engine.transactions import Transaction
 from dialogsql.interpreter.catalog.foreign_keys import Link, links_from, links_to
 from dialogsql.interpreter.catalog.shapes import Shape
@@ -27,7 +28,6 @@ from dialogsql.interpreter.dml.postgres_triggers import TableTriggers
 from dialogsql.interpreter.dml.triggers import Events, Firing, RowChange, fire
 from dialogsql.interpreter.runtime import deferral
 from dialogsql.interpreter.runtime.frames import Frame
-from dialogsql.interpreter.runtime.handlers import Action
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.runtime.session import Session
 from dialogsql.interpreter.values.dialect import POSTGRES
@@ -367,30 +367,3 @@ def writer_for(stored: Stored, scope: Scope) -> Writer:
     if stored.table is not None:
         return table_writer(stored.table, scope.session)
     return Writer(stored.shape, Scope(scope.session, scope.routine))
-
-
-def replanning(plan: Callable[[], Action]) -> Action:
-    """Plan a statement now, and again whenever it has waited for DDL on a table it changes."""
-    action = plan()
-
-    def run(frame: Frame) -> int | None:
-        savepoint = frame.session.transaction.savepoint()
-        try:
-            return action(frame)
-        except RetiredError:
-            frame.session.transaction.rollback_to(savepoint)
-        return retrying(frame, lambda: plan()(frame))
-
-    return run
-
-
-def retrying(frame: Frame, work: Callable[[], T]) -> T:
-    """Do the work afresh for as long as DDL replaces a table under it."""
-    transaction = frame.session.transaction
-    savepoint = transaction.savepoint()
-    while True:
-        try:
-            return work()
-        except RetiredError:
-            transaction.rollback_to(savepoint)
-            frame.session.engine.scheduler.scan_step(10)

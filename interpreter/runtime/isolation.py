@@ -116,6 +116,7 @@ class Isolation:
 
     def begin(self, *, is_postgres: bool) -> None:
         self._in_tsql_transaction = not is_postgres
+        self._transaction.queues_as_postgres = is_postgres
         self.has_read = False
         if is_postgres:
             self._block = self.chosen or self.default
@@ -126,6 +127,7 @@ class Isolation:
         self._in_tsql_transaction = self._is_too_late_for_snapshot = False
         if self._block is not None:
             self._block = None
+            self._transaction.queues_as_postgres = False
             self.awaits_query = self._is_chosen_in_block = False
             self._derive()
 

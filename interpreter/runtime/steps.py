@@ -1,13 +1,14 @@
 """What happens around every statement.
 
-It is compiled when it first runs, and again when the catalog has changed. Outside a transaction it
-commits by itself. If it fails, it changes nothing, and `recovery` decides what runs next.
+It is compiled when it first runs, and again when the catalog has changed. If it has waited for DDL
+on one of its tables, it starts afresh. Outside a transaction it commits by itself. If it fails, it
+changes nothing, and `recovery` decides what runs next.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
-from dialogsql.engine.errors import SqlError
+from dialogsql.engine.errors import RetiredError, SqlError
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import HANDLERS, Jump, Step
@@ -126,6 +127,9 @@ def guarded(
                     transaction.commit()
             elif control.refuses_writes and is_atomic:
                 control.check_writes(savepoint)
+        except RetiredError:
+            transaction.rollback_to(savepoint)
+            compiled_for = -1
         except SqlError as error:
             if control.autocommits:
                 control.now = None
@@ -134,13 +138,12 @@ def guarded(
                 transaction.rollback_to(savepoint)
             recover(error, node, frame)
             return FAILED if gives_value else None
-        if is_atomic:
-            last.error_number = 0
-        if gives_value:
-            last.row_count = 0
-            return result
-        last.row_count = result or 0
-        return None
+        else:
+            if is_atomic:
+                last.error_number = 0
+            last.row_count = 0 if gives_value else result or 0
+            return result if gives_value else None
+        return run(frame)
 
     pause = engine.scheduler.before_statement
     if pause is None:

@@ -42,6 +42,7 @@ class Dialect(NamedTuple):
 
     # Transactions.
     error_fails_transaction: bool = False  # after an error, only a rollback may run
+    ddl_excludes_readers: bool = True  # or else they read the table as it was until the commit
 
     def for_syntax(self, *, is_postgres: bool) -> "Dialect":
         """The dialect of a cast, a BEGIN or a WITH, which may be spelled as only PostgreSQL can."""
@@ -59,7 +60,7 @@ class Dialect(NamedTuple):
         return self.for_syntax(is_postgres=is_likely or not _ONLY_POSTGRES.isdisjoint(words))
 
 
-AUTO = Dialect("auto")
+AUTO = Dialect("auto", ddl_excludes_readers=False)
 TSQL = Dialect("tsql")
 POSTGRES = Dialect(
     "postgres",
@@ -80,5 +81,5 @@ POSTGRES = Dialect(
 )
 # What `auto` makes of PL/pgSQL and of PostgreSQL's tables: these answers, with T-SQL's grammar,
 # operators and functions.
-POSTGRES_IN_AUTO = POSTGRES._replace(name="postgres in auto")
+POSTGRES_IN_AUTO = POSTGRES._replace(name="postgres in auto", ddl_excludes_readers=False)
 DIALECTS: dict[str, Dialect] = {each.name: each for each in (AUTO, TSQL, POSTGRES)}

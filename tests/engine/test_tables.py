@@ -6,10 +6,10 @@ from operator import itemgetter
 import pytest
 
 from dialogsql.engine.counters import Counter
-from dialogsql.engine.errors import SqlError
+from dialogsql.engine.errors import RetiredError, SqlError
 from dialogsql.engine.indexes import UNLISTED
 from dialogsql.engine.instance import Config, Engine
-from dialogsql.engine.rows import DuplicateKeyError, Index, RetiredError, RowStore
+from dialogsql.engine.rows import DuplicateKeyError, Index, RowStore
 
 
 class World:

@@ -44,6 +44,12 @@ def test_a_run_that_never_ends_cuts_the_search(monkeypatch):
     assert "a was still running at line 3" in " ".join(str(found).split())
 
 
+def test_reading_a_table_and_then_locking_it_can_deadlock():
+    text = "BEGIN; SELECT count(*) FROM c; LOCK TABLE c; COMMIT;"
+    found = dialogsql.explore(f"{COUNTER}\\session a\n{text}\n\\session b\n{text}")
+    assert sorted(list(each.errors) for each in found) == [[], [1205]]
+
+
 def test_a_loop_that_polls_is_searched_to_the_end():
     found = dialogsql.explore(
         COUNTER

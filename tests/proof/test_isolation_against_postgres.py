@@ -38,6 +38,29 @@ WEIGHTS = {
     "COMMIT": 8,
     "ROLLBACK": 1,
 }
+TABLE_MODES = [
+    "ACCESS SHARE",
+    "ROW SHARE",
+    "ROW EXCLUSIVE",
+    "SHARE UPDATE EXCLUSIVE",
+    "SHARE",
+    "SHARE ROW EXCLUSIVE",
+    "EXCLUSIVE",
+    "ACCESS EXCLUSIVE",
+]
+TABLE_WEIGHTS = {
+    "SELECT * FROM t WHERE id = {key}": 8,
+    "SELECT count(*) FROM t": 3,
+    "SELECT id FROM t WHERE id = {key} FOR {strength}": 3,
+    "INSERT INTO t (id, n) VALUES ({key}, 0) ON CONFLICT DO NOTHING": 3,
+    "LOCK TABLE t IN {mode} MODE": 4,
+    "ALTER TABLE t ADD COLUMN IF NOT EXISTS c{key} int NOT NULL DEFAULT {bit}": 2,
+    "ALTER TABLE t DROP COLUMN IF EXISTS c{key}": 1,
+    "TRUNCATE t": 1,
+    "DROP TABLE t": 1,
+    "COMMIT": 8,
+    "ROLLBACK": 3,
+}
 
 
 @pytest.fixture(scope="module")
@@ -57,13 +80,14 @@ class Twins:
         self.ours.close()
 
 
-def next_statement(chance, twins, level):
+def next_statement(chance, twins, level, weights):
     if twins.status == "IDLE":
         return f"BEGIN ISOLATION LEVEL {level}"
     if twins.status == "INERROR":
         return "ROLLBACK"
-    (template,) = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+    (template,) = chance.choices(list(weights), list(weights.values()))
     return template.format(
+        mode=chance.choice(TABLE_MODES),
         key=chance.randint(1, 4),
         bit=chance.randint(0, 1),
         strength=chance.choice(["UPDATE", "NO KEY UPDATE", "SHARE", "KEY SHARE"]),
@@ -75,11 +99,11 @@ def told(story):
     return "\n".join(story)
 
 
-def play(seed, level, sessions, watcher, tally):
+def play(seed, level, weights, sessions, watcher, tally):
     chance, story = random.Random(seed), [f"seed {seed}"]
     for _ in range(STEPS):
         name = chance.choice([name for name, each in sessions.items() if not each.is_blocked])
-        sql = next_statement(chance, sessions[name], level)
+        sql = next_statement(chance, sessions[name], level, weights)
         story.append(f"{name}: {sql}")
         sessions[name].real.send(sql)
         sessions[name].ours.send(sql)
@@ -106,11 +130,10 @@ def play(seed, level, sessions, watcher, tally):
             return  # which of two waiters goes first is a matter of timing there
 
 
-@pytest.mark.parametrize("level", LEVELS)
-def test_random_transactions(postgres, level):
+def play_many(postgres, level, weights, dialect):
     tally = Counter()
     for seed in range(examples(25)):
-        server = Server(Config(seed=1), lambda client, output: None)
+        server = Server(Config(seed=1, dialect=dialect), lambda client, output: None)
         with ExitStack() as stack:
             first = stack.enter_context(closing(Twins(postgres, server)))
             first.real.run("DROP TABLE IF EXISTS t")
@@ -119,7 +142,17 @@ def test_random_transactions(postgres, level):
             sessions = {
                 name: stack.enter_context(closing(Twins(postgres, server))) for name in "abc"
             }
-            play(seed, level, sessions, first.real, tally)
+            play(seed, level, weights, sessions, first.real, tally)
     print(level, dict(tally))
+    return tally
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_random_transactions(postgres, level):
+    tally = play_many(postgres, level, WEIGHTS, "auto")
     assert tally["blocked"]
     assert bool(tally[REFUSED]) == (level != "READ COMMITTED")
+
+
+def test_random_table_locks_and_ddl(postgres):
+    assert play_many(postgres, "READ COMMITTED", TABLE_WEIGHTS, "postgres")["blocked"]

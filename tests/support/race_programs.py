@@ -95,6 +95,17 @@ STATEMENTS = {
         "UPDATE t SET n = {number} WHERE id = 1",
     ],
 }
+TABLE_LOCKS = [
+    "SELECT * FROM {table}",
+    "SELECT * FROM {table}",
+    "SELECT * FROM {table} FOR UPDATE",
+    "INSERT INTO {table} VALUES (1)",
+    "LOCK TABLE {table} IN {mode} MODE",
+    "LOCK TABLE {table} IN {mode} MODE",
+    "LOCK TABLE {table} IN {mode} MODE NOWAIT",
+    "TRUNCATE {table}",
+]
+TABLE_MODES = ["SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE"]
 HINTS = ["", "", "", "WITH (UPDLOCK)", "WITH (HOLDLOCK)", "WITH (NOLOCK)"]
 HINTS += ["WITH (UPDLOCK, READPAST)", "WITH (READCOMMITTEDLOCK)"]
 LEVELS = ["REPEATABLE READ", "SNAPSHOT", "SERIALIZABLE"]
@@ -126,6 +137,22 @@ def random_program(seed):
     text += "\\session main\n" + (BROKER_AT_END if uses_broker else TABLES_AT_END)
     faults = random.choice([[], [], [], ["crash"], ["slow"] if family == "timers" else []])
     return text, faults
+
+
+def table_lock_program(seed):
+    """Two PostgreSQL transactions, or one and two lone statements, that lock whole tables."""
+    random = Random(seed)
+    text = "\\dialect postgres\nCREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int);\n"
+    for name, length in zip("abc", random.choice([(1, 2), (2, 2), (2, 0, 0)]), strict=False):
+        lines = [
+            random.choice(TABLE_LOCKS).format(
+                table=random.choice("ttu"), mode=random.choice(TABLE_MODES)
+            )
+            for _ in range(length or 1)
+        ]
+        lines = ["BEGIN", *lines, "COMMIT"] if length else lines
+        text += f"\\session {name}\n" + "".join(f"{line};\n" for line in lines)
+    return text + "\\session main\nSELECT * FROM t;", []
 
 
 def _opening(random, family):

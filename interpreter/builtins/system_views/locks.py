@@ -23,6 +23,8 @@ _CODES = {
     Mode.SHARED: "S",
     Mode.UPDATE: "U",
     Mode.INTENT_EXCLUSIVE: "IX",
+    Mode.SHARE_UPDATE_EXCLUSIVE: "IX",
+    Mode.SHARED_INTENT_EXCLUSIVE: "SIX",
     Mode.EXCLUSIVE: "X",
     Mode.KEY_UPDATE: "X",
     Mode.ACCESS_EXCLUSIVE: "Sch-M",
@@ -42,7 +44,7 @@ class LockRow(NamedTuple):
 def lock_rows(viewer: Viewer) -> Iterator[LockRow]:
     engine = viewer.session.engine
     tables = {
-        each.storage.store: each
+        each.storage.store.definition: each
         for database in engine.databases.all(None)
         for reader in (viewer.transaction, None)
         for each in database.objects.all(reader)
@@ -57,7 +59,7 @@ def lock_rows(viewer: Viewer) -> Iterator[LockRow]:
                 entries.append((wanted.thing, wanted.mode, status))
             for thing, modes, status in entries:
                 store = _store_of(thing)
-                table = None if store is None else tables.get(store)
+                table = None if store is None else tables.get(store.definition)
                 home = thing.service.database if isinstance(thing, Group) else session.database
                 is_own = owner is not session.transaction
                 database = home if table is None else table.database

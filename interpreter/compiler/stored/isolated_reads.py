@@ -15,7 +15,7 @@ from dialogsql.engine.key_spans import KeySpan
 from dialogsql.engine.listings import UNCOMMITTED_VERSION
 from dialogsql.engine.lock_modes import Mode
 from dialogsql.engine.predicates import Predicate
-from dialogsql.engine.rows import Found, RetiredError, RowsRead, StoredRow
+from dialogsql.engine.rows import Found, RowsRead, StoredRow
 from dialogsql.engine.schema_objects import bracketed
 from dialogsql.engine.transactions import Transaction
 from dialogsql.interpreter.catalog.tables import Table
@@ -66,6 +66,8 @@ class IsolatedReader:
             and self.hints is NO_HINTS
             and self._options.reads_committed_snapshot
             and self._store.definition.holder is None
+            and not self._locks.waiting  # DDL may be in line for the table
+            and not (self._isolation.is_in_block and self._lacks_table_lock())
             and RowsRead not in self._events.wanted
         )
 
@@ -134,7 +136,7 @@ class IsolatedReader:
 
     def claim(self) -> None:
         """Comes before a query locks its rows."""
-        is_shared = self.row_mode in (Mode.KEY_SHARE, Mode.SHARED)
+        is_shared = self.hints.is_postgres or self.row_mode is Mode.SHARED
         self._claim(Mode.INTENT_SHARED if is_shared else Mode.INTENT_EXCLUSIVE)
 
     def lock(self, chosen: Iterable[Row], has_changed: HasChanged) -> bool:
@@ -255,37 +257,35 @@ class IsolatedReader:
             raise SqlError(650, message, sqlstate="0A000", aborts=Aborts.BATCH)
 
     def _may_meet_locks(self, locking: LockingRead) -> bool:
-        """A read that keeps no locks is a plain one, while nobody else writes to the table."""
+        """A read that keeps no locks is a plain one, while nobody else has locked any row."""
         if locking.keeps_locks or RowsRead in self._events.wanted:
             return True
-        return self._locks.would_wait(self._transaction, self._store.definition, Mode.SHARED)
+        return self._locks.would_wait(self._transaction, self._store.definition, Mode.EXCLUSIVE)
 
     def _lock_table(self, regime: Regime) -> None:
         keeps = regime.level in _KEEP_LOCKS and not regime.is_postgres
         mode = self.hints.table_mode
         if mode is not None and (self.is_target or mode is Mode.EXCLUSIVE):
             self._claim(Mode.EXCLUSIVE)
-        elif keeps:
+        elif keeps or self.hints.is_postgres:  # FOR UPDATE does so even if it finds no row
             self._claim(mode or Mode.INTENT_SHARED)
+        elif mode is None and regime.is_postgres and self._isolation.is_in_block:
+            if self._lacks_table_lock():
+                self._claim(Mode.ACCESS_SHARE)
         else:
             waits = self.hints.waits_for_writers or not self._options.reads_committed_snapshot
             is_locking = waits and regime == (Level.READ_COMMITTED, False)
             mode = mode or (Mode.INTENT_SHARED if is_locking else Mode.ACCESS_SHARE)
             definition = self._store.definition
             if self._locks.wait_until_free(self._transaction, definition, mode, self._deadline()):
-                self._check_still_there()
+                self._store.check_is_current(self._transaction)
+
+    def _lacks_table_lock(self) -> bool:
+        """In a PostgreSQL transaction even a plain read keeps DDL away, as any other lock does."""
+        return self._store.definition not in self._transaction.locks
 
     def _claim(self, mode: Mode) -> None:
-        self._locks.acquire(self._transaction, self._store.definition, self._deadline(), mode)
-        self._check_still_there()
-
-    def _check_still_there(self) -> None:
-        if self._store.definition.read(self._transaction) is not None:
-            return
-        if self.is_target:
-            raise RetiredError
-        message = f'table "{self._table.name}" was changed while this query waited for it'
-        raise SqlError(539, message, sqlstate="40001", hint="Run the query again.")
+        self._store.claim(self._transaction, mode, self._deadline())
 
 
 def snapshot_for(table: Table, regime: Regime, take: Callable[[Regime], Snapshot]) -> Snapshot:

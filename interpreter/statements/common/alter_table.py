@@ -9,7 +9,6 @@ from dialogsql.interpreter.catalog.dependencies import refuse_bound_column
 from dialogsql.interpreter.catalog.foreign_keys import links_from, links_to
 from dialogsql.interpreter.catalog.shapes import columns_used, default_name
 from dialogsql.interpreter.catalog.tables import Table
-from dialogsql.interpreter.dml.writing import retrying
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import command
 from dialogsql.interpreter.runtime.places import bad_definition
@@ -27,19 +26,16 @@ _NO_SUCH_TABLE = 4902
 
 @command(nodes.AlterTableAdd, "ALTER TABLE")
 def add(node: nodes.AlterTableAdd, scope: Scope, frame: Frame) -> None:
-    def run() -> None:
-        alteration = Alteration(locked_table(node.table, scope, _NO_SUCH_TABLE), scope)
-        added = node.definition.columns
-        if node.if_not_exists and added and alteration.old.shape.find(added[0].name) is not None:
-            skip_existing(f'column "{added[0].name}"', scope)
-            return
-        _reject_nullable_key(node, alteration.old, scope)
-        alteration.columns += added
-        alteration.added = node.definition.constraints
-        alteration.indexes += node.definition.indexes
-        alteration.apply(verify_added=node.check_existing)
-
-    retrying(frame, run)
+    alteration = Alteration(locked_table(node.table, scope, _NO_SUCH_TABLE), scope)
+    added = node.definition.columns
+    if node.if_not_exists and added and alteration.old.shape.find(added[0].name) is not None:
+        skip_existing(f'column "{added[0].name}"', scope, "42701")
+        return
+    _reject_nullable_key(node, alteration.old, scope)
+    alteration.columns += added
+    alteration.added = node.definition.constraints
+    alteration.indexes += node.definition.indexes
+    alteration.apply(verify_added=node.check_existing)
 
 
 def _reject_nullable_key(node: nodes.AlterTableAdd, table: Table, scope: Scope) -> None:
@@ -136,17 +132,14 @@ def _depends(what: str, column: str) -> SqlError:
 
 @command(nodes.EnableConstraints, "ALTER TABLE")
 def enable_constraints(node: nodes.EnableConstraints, scope: Scope, frame: Frame) -> None:
-    def run() -> None:
-        alteration = Alteration(locked_table(node.table, scope, _NO_SUCH_TABLE), scope)
-        names = _switchable_names(alteration.old, node)
-        alteration.disabled = (
-            alteration.disabled - names if node.enable else alteration.disabled | names
-        )
-        if node.enable and node.check_existing:
-            alteration.to_verify = names
-        alteration.apply()
-
-    retrying(frame, run)
+    alteration = Alteration(locked_table(node.table, scope, _NO_SUCH_TABLE), scope)
+    names = _switchable_names(alteration.old, node)
+    alteration.disabled = (
+        alteration.disabled - names if node.enable else alteration.disabled | names
+    )
+    if node.enable and node.check_existing:
+        alteration.to_verify = names
+    alteration.apply()
 
 
 def _switchable_names(table: Table, node: nodes.EnableConstraints) -> set[str]:

@@ -1,6 +1,6 @@
 """Changing a table: its rows are copied into a new version, which must satisfy its definition.
 
-Other sessions go on reading the old version until this commits. Their writes wait.
+Other sessions' writes wait until this commits. Their reads wait too, or read the old version.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from functools import partial
 from dialogsql.engine.counters import Counter
 from dialogsql.engine.errors import SqlError, unsupported
 from dialogsql.engine.isolation.snapshots import note_altered
+from dialogsql.engine.lock_modes import Mode
 from dialogsql.engine.rows import DuplicateKeyError, Values
 from dialogsql.engine.transactions import OnCommit
 from dialogsql.grammar import nodes
@@ -27,9 +28,19 @@ from dialogsql.interpreter.statements.common.creation import define
 from dialogsql.interpreter.values.types import Value
 
 
-def locked_table(name: nodes.Name, scope: Scope, number: int) -> Table:
+def lock_for_ddl(table: Table, scope: Scope, *, lets_read: bool = False) -> None:
+    """Lock the table before its name, so that those whom this waits for can still alter it."""
+    store = table.storage.store
+    if scope.dialect.ddl_excludes_readers and not lets_read:
+        store.claim(scope.transaction, Mode.ACCESS_EXCLUSIVE)
+    store.exclude_writers(scope.transaction)
+
+
+def locked_table(name: nodes.Name, scope: Scope, number: int, *, lets_read: bool = False) -> Table:
     """The table, once nobody else is changing it or its rows. `number` is the error if missing."""
     found = find_object(name, scope)
+    if isinstance(found, Table):
+        lock_for_ddl(found, scope, lets_read=lets_read)
     if found is not None:
         found = namespace_of(found.name, found.database, scope).lock(scope.transaction, found.key)
     if found is None:
@@ -38,7 +49,7 @@ def locked_table(name: nodes.Name, scope: Scope, number: int) -> Table:
     if not isinstance(found, Table):
         message = f'"{name}" is a {found.noun}, not a table'
         raise at(name.span, SqlError(4708 if number == 4701 else number, message, sqlstate="42809"))
-    found.storage.store.exclude_writers(scope.transaction)
+    lock_for_ddl(found, scope, lets_read=lets_read)  # the name may have gone to another table
     return found
 
 
@@ -66,6 +77,7 @@ def truncate(old: Table, scope: Scope, *, restarts: bool) -> None:
     empty = new_storage(old.shape)
     kept = empty if restarts else empty._replace(identity=old.storage.identity)
     _successor(old, scope).storage = kept
+    kept.store.succeed(old.storage.store, scope.transaction)
     for each in owned_by(old, scope.transaction) if restarts else ():
         if isinstance(each, SequenceObject):
             restarted = copy(each)
@@ -115,6 +127,7 @@ class Alteration:
             indexes=tuple(self.indexes),
             disabled=frozenset(self.disabled),
         )
+        table.storage.store.succeed(old.storage.store, scope.transaction)
         if verify_added:
             self.to_verify.update((each.name or "").lower() for each in added)
         if old.shape.identity_position is not None and table.shape.identity_position is not None:

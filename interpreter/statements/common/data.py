@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
+from dialogsql.engine.errors import UNNUMBERED, Aborts, RetiredError, SqlError
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.compiler.expressions.rows import spread
 from dialogsql.interpreter.compiler.queries.compiler import compile_query, with_common_tables
@@ -12,7 +12,6 @@ from dialogsql.interpreter.dml.inserting import Inserter
 from dialogsql.interpreter.dml.outputs import OutputClause, OutputRun
 from dialogsql.interpreter.dml.targets import named_target
 from dialogsql.interpreter.dml.upserting import Upsert
-from dialogsql.interpreter.dml.writing import replanning
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import Action, statement
 from dialogsql.interpreter.runtime.output import ResultSet
@@ -27,12 +26,12 @@ Rows = Callable[[Frame], Iterable[Row]]
 
 @statement(nodes.Update)
 def update(node: nodes.Update, scope: Scope) -> Action:
-    return replanning(lambda: plan_update(node, scope))
+    return plan_update(node, scope)
 
 
 @statement(nodes.Delete)
 def delete(node: nodes.Delete, scope: Scope) -> Action:
-    return replanning(lambda: plan_delete(node, scope))
+    return plan_delete(node, scope)
 
 
 @statement(nodes.Insert)
@@ -40,7 +39,7 @@ def insert(node: nodes.Insert, scope: Scope) -> Action:
     source = node.source
     if isinstance(source, nodes.Execute | nodes.ExecuteText):
         return _insert_results(node, source, scope)
-    return replanning(lambda: _plan_insert(node, scope, lambda *given: _rows(source, *given)))
+    return _plan_insert(node, scope, lambda *given: _rows(source, *given))
 
 
 def _plan_insert(
@@ -108,7 +107,12 @@ def _insert_results(node: nodes.Insert, call: nodes.Statement, scope: Scope) -> 
             rows = [row for result in results for row in _converted(result, inserter)]
             return lambda frame: rows
 
-        return replanning(lambda: _plan_insert(node, scope, compile_rows))(frame)
+        savepoint = session.transaction.savepoint()
+        while True:
+            try:
+                return _plan_insert(node, scope, compile_rows)(frame)
+            except RetiredError:  # only the insert starts afresh, or the procedure would run twice
+                session.transaction.rollback_to(savepoint)
 
     return run
 

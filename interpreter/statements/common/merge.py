@@ -2,11 +2,10 @@
 
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.dml.merging import Merger
-from dialogsql.interpreter.dml.writing import replanning
 from dialogsql.interpreter.runtime.handlers import Action, statement
 from dialogsql.interpreter.runtime.scopes import Scope
 
 
 @statement(nodes.Merge)
 def merge(node: nodes.Merge, scope: Scope) -> Action:
-    return replanning(lambda: Merger(node, scope).run)
+    return Merger(node, scope).run

@@ -1,7 +1,8 @@
 """SELECT as a statement: it shows its rows, sets variables, or makes a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from dialogsql.engine.errors import RetiredError, SqlError
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.compiler.limits import held
 from dialogsql.interpreter.compiler.queries import compiler
@@ -10,7 +11,7 @@ from dialogsql.interpreter.runtime.handlers import Action, statement
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.runtime.session import Session
 from dialogsql.interpreter.statements.common import select_into
-from dialogsql.interpreter.values.types import INT, NULL_TYPE, Column
+from dialogsql.interpreter.values.types import INT, NULL_TYPE, Column, Row
 
 
 def _kind(node: nodes.Query, session: Session) -> str:
@@ -24,7 +25,7 @@ def _select(node: nodes.Query, scope: Scope) -> Action:
     query = compiler.compile_outermost(node, scope)
     all_rows = query.all_rows()
     if query.assigns:
-        return lambda frame: sum(1 for _ in all_rows(frame))
+        return lambda frame: _assign_each(all_rows(frame))
     columns = _typed(query.columns)
     write = scope.result_writer(columns)
 
@@ -34,6 +35,20 @@ def _select(node: nodes.Query, scope: Scope) -> Action:
         return len(rows)
 
     return show
+
+
+def _assign_each(rows: Iterable[Row]) -> int:
+    count = 0
+    try:
+        for _ in rows:
+            count += 1
+    except RetiredError:
+        if not count:
+            raise
+        # To start afresh would repeat the assignments, and `@n += 1` would count twice.
+        message = "a table was changed while this query waited for it"
+        raise SqlError(539, message, sqlstate="40001", hint="Run the query again.") from None
+    return count
 
 
 def _typed(columns: Sequence[Column]) -> list[Column]:

@@ -10,7 +10,7 @@ from dialogsql.interpreter.catalog.shapes import default_name
 from dialogsql.interpreter.catalog.tables import Table
 from dialogsql.interpreter.catalog.triggers import triggers_of
 from dialogsql.interpreter.compiler.stored.table_variables import check_variable_definition
-from dialogsql.interpreter.dml.writing import retrying, table_writer
+from dialogsql.interpreter.dml.writing import table_writer
 from dialogsql.interpreter.runtime.events import TriggerPassedOver
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import Action, command, drops, statement
@@ -25,8 +25,8 @@ from dialogsql.interpreter.statements.common.storage_settings import (
 )
 
 
-def skip_existing(what: str, scope: Scope) -> None:
-    scope.session.warn(SqlWarning(f"{what} already exists, skipping", "42P07", level="NOTICE"))
+def skip_existing(what: str, scope: Scope, sqlstate: str = "42P07") -> None:
+    scope.session.warn(SqlWarning(f"{what} already exists, skipping", sqlstate, level="NOTICE"))
 
 
 @command(nodes.CreateTable)
@@ -35,7 +35,7 @@ def create_table(node: nodes.CreateTable, scope: Scope, frame: Frame) -> None:
         skip_existing(f'table "{node.name}"', scope)
         return
     note_table_settings(node.settings, scope.session)
-    retrying(frame, lambda: creation.create_table(node.name, node.definition, scope))
+    creation.create_table(node.name, node.definition, scope)
 
 
 @statement(nodes.DeclareTable)
@@ -47,10 +47,11 @@ def declare_table(node: nodes.DeclareTable, scope: Scope) -> Action:
 
 @drops("TABLE")
 def drop_table(name: nodes.Name, node: nodes.Drop, scope: Scope) -> None:
+    if isinstance(found := find_object(name, scope, follow_synonym=False), Table):
+        altering.lock_for_ddl(found, scope)
     table = object_to_drop(name, scope, Table, if_exists=node.if_exists)
     if table is None:
         return
-    table.storage.store.exclude_writers(scope.transaction)
     dropped_too = [find_object(each, scope) for each in node.names]
     for child in creation.children_of(table, scope):
         if child in dropped_too:
@@ -112,7 +113,7 @@ def _referenced(number: int, verb: str, table: Table, child: Table) -> SqlError:
 
 @command(nodes.CreateIndex)
 def create_index(node: nodes.CreateIndex, scope: Scope, frame: Frame) -> None:
-    table = locked_table(node.table, scope, 1088)
+    table = locked_table(node.table, scope, 1088, lets_read=not node.clustered)
     name = node.name or default_name(table.name, node)
     check_index_settings(node.settings)
     alteration = Alteration(table, scope)

@@ -28,7 +28,7 @@ def table_for_trigger(name: nodes.Name, scope: Scope) -> Table:
     found = find_object(name, scope)
     if found is not None and found.noun == "view":
         raise at(name.span, unsupported("a trigger on a view"))
-    table = locked_table(name, scope, 8197)
+    table = locked_table(name, scope, 8197, lets_read=scope.is_postgres)
     if table.is_temporary:
         raise bad_definition(name, 167, "a temporary table cannot have a trigger", "42809")
     return table

@@ -16,7 +16,6 @@ from dialogsql.interpreter.catalog.tables import Table, owned_by
 from dialogsql.interpreter.catalog.triggers import triggers_of
 from dialogsql.interpreter.catalog.user_types import ResolvedType
 from dialogsql.interpreter.compiler.stored.row_expressions import RowExpressions
-from dialogsql.interpreter.dml.writing import retrying
 from dialogsql.interpreter.runtime.deferral import deferred_of
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import command
@@ -24,6 +23,7 @@ from dialogsql.interpreter.runtime.places import bad_definition, located
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.statements.common.alteration import Alteration, locked_table
 from dialogsql.interpreter.statements.common.sequences import define_sequence
+from dialogsql.interpreter.statements.common.table_definitions import skip_existing
 from dialogsql.interpreter.statements.postgres import dependencies, renaming
 from dialogsql.interpreter.statements.postgres.tables import (
     NO_TABLE,
@@ -58,19 +58,22 @@ def alter_table(node: nodes.AlterTable, scope: Scope, frame: Frame) -> None:
         return
     _refuse_using_a_changed_column(node.actions)
 
-    def run() -> None:
-        table = locked_table(node.table, scope, NO_TABLE)
-        if deferred_of(scope.session).has_work_on(table.object_id):
-            message = f'cannot ALTER TABLE "{table.name}" because it has pending trigger events'
-            raise SqlError(UNNUMBERED, message, sqlstate="55006")
-        _refuse_if_its_row_is_stored(node, table, scope)
-        for action in node.actions:
-            with located(action):
-                _ACTIONS[type(action)](
-                    action, locked_table(node.table, scope, NO_TABLE), scope, frame
-                )
+    lets_read = all(map(_lets_read, node.actions))
+    table = locked_table(node.table, scope, NO_TABLE, lets_read=lets_read)
+    if deferred_of(scope.session).has_work_on(table.object_id):
+        message = f'cannot ALTER TABLE "{table.name}" because it has pending trigger events'
+        raise SqlError(UNNUMBERED, message, sqlstate="55006")
+    _refuse_if_its_row_is_stored(node, table, scope)
+    for action in node.actions:
+        with located(action):
+            latest = locked_table(node.table, scope, NO_TABLE, lets_read=lets_read)
+            _ACTIONS[type(action)](action, latest, scope, frame)
 
-    retrying(frame, run)
+
+def _lets_read(action: nodes.Node) -> bool:
+    if isinstance(action, nodes.AddConstraint):
+        return isinstance(action.constraint, nodes.ForeignKey)
+    return isinstance(action, nodes.SwitchTriggers | nodes.ValidateConstraint)
 
 
 def _refuse_using_a_changed_column(actions: Sequence[nodes.Node]) -> None:
@@ -97,10 +100,10 @@ def _refuse_if_its_row_is_stored(node: nodes.AlterTable, table: Table, scope: Sc
 def _add_column(node: nodes.AddColumn, table: Table, scope: Scope, frame: Frame) -> None:
     name = node.definition.columns[0].name
     if table.shape.find(name) is not None:
-        message = f'column "{name}" of relation "{table.name}" already exists'
+        column = f'column "{name}" of relation "{table.name}"'
         if not node.if_not_exists:
-            raise bad_definition(node, 2705, message, "42701")
-        skip(message, scope)
+            raise bad_definition(node, 2705, f"{column} already exists", "42701")
+        skip_existing(column, scope, "42701")
         return
     definition = with_types(node.definition, table, scope, frame)
     alteration = Alteration(table, scope)

@@ -11,7 +11,6 @@ from dialogsql.interpreter.catalog.routines import View
 from dialogsql.interpreter.catalog.tables import Table
 from dialogsql.interpreter.dml.inserting import Inserter
 from dialogsql.interpreter.dml.targets import named_target
-from dialogsql.interpreter.dml.writing import replanning
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import HANDLERS, Action, statement
 from dialogsql.interpreter.runtime.output import CopiedLines
@@ -39,8 +38,7 @@ def copy(node: nodes.Copy, scope: Scope) -> Action:
         return _copy_out(node, layout, scope)
     if not isinstance(node.source, nodes.Name):
         raise failure("42601", "COPY FROM needs a table, not a query")
-    name = node.source
-    return replanning(lambda: _copy_in(node, name, layout, scope))
+    return _copy_in(node, node.source, layout, scope)
 
 
 def _format(options: dict[str, str]) -> Format:

@@ -21,7 +21,7 @@ from dialogsql.interpreter.catalog.triggers import PostgresTrigger, triggers_of
 from dialogsql.interpreter.compiler.postgres.routines import heading_of
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.statements.common import creation
-from dialogsql.interpreter.statements.common.alteration import Alteration
+from dialogsql.interpreter.statements.common.alteration import Alteration, lock_for_ddl
 from dialogsql.interpreter.values.types import SqlType
 
 
@@ -65,6 +65,9 @@ def drop(
     old: SchemaObject, scope: Scope, *, cascades: bool, along_with: Sequence[SchemaObject] = ()
 ) -> None:
     """`along_with` are dropped by the same statement, so that they may depend on each other."""
+    latest = old.database.objects.get(scope.transaction, old.key)
+    if isinstance(old, Table) and isinstance(latest, Table):
+        lock_for_ddl(latest, scope)
     if (found := current(old, scope)) is None:
         return
     dependents = [each for each in dependents_of(found, scope) if each.owner.key != found.key]
@@ -77,7 +80,6 @@ def drop(
 
     found = current(found, scope)
     if isinstance(found, Table):
-        found.storage.store.exclude_writers(scope.transaction)
         creation.drop_table(found, scope)
     elif isinstance(found, DefinedType):
         found.database.types.put(scope.transaction, found.key, None)
@@ -203,7 +205,7 @@ def drop_part(old: Table, name: str, scope: Scope) -> None:
     """A constraint, a default or an index."""
     if not isinstance(table := current(old, scope), Table):
         return
-    table.storage.store.exclude_writers(scope.transaction)
+    lock_for_ddl(table, scope)
     alteration = Alteration(table, scope)
     alteration.constraints = [each for each in alteration.constraints if each.name != name]
     alteration.indexes = [each for each in alteration.indexes if each.name != name]
@@ -246,7 +248,7 @@ def drop_column(old: Table, name: str, scope: Scope, *, cascades: bool) -> None:
         if isinstance(each, SequenceObject) and each.column == name:
             remove_object(each, scope)
     if isinstance(latest := current(table, scope), Table):
-        latest.storage.store.exclude_writers(scope.transaction)
+        lock_for_ddl(latest, scope)
         alteration = Alteration(latest, scope)
         alteration.columns = [each for each in alteration.columns if each.name != name]
         alteration.apply()

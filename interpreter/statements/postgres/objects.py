@@ -23,6 +23,7 @@ from dialogsql.interpreter.runtime.handlers import command
 from dialogsql.interpreter.runtime.places import located
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.statements.common.alteration import locked_table
+from dialogsql.interpreter.statements.common.table_definitions import skip_existing
 from dialogsql.interpreter.statements.postgres import dependencies, renaming
 from dialogsql.interpreter.statements.postgres.alter_table import skip
 from dialogsql.interpreter.statements.postgres.functions import have_same_types, input_types
@@ -95,12 +96,11 @@ def _find_if_there(
         return None
 
 
-def _table_of(index: SchemaObject, scope: Scope) -> Table:
+def _table_of(index: SchemaObject, scope: Scope, *, lets_read: bool) -> Table:
     table = object_by_id(index.database.objects, index.parent_id, scope.transaction)
     assert isinstance(table, Table)
-    return locked_table(
-        nodes.Name(table.shape.definition.span, (table.schema, table.name)), scope, NO_TABLE
-    )
+    name = nodes.Name(table.shape.definition.span, (table.schema, table.name))
+    return locked_table(name, scope, NO_TABLE, lets_read=lets_read)
 
 
 @command(nodes.DropObjects, lambda node, session: f"DROP {node.kind}")
@@ -118,7 +118,7 @@ def drop_objects(node: nodes.DropObjects, scope: Scope, frame: Frame) -> None:
         if node.kind != "INDEX":
             dependencies.drop(found, scope, cascades=node.cascades, along_with=dropped)
         elif isinstance(found, IndexName):
-            table = _table_of(found, scope)
+            table = _table_of(found, scope, lets_read=node.concurrently)
             index = next(each for each in table.shape.indexes if each.name == found.name)
             dependencies.drop_constraint(table, index, scope, cascades=node.cascades)
         else:
@@ -141,7 +141,8 @@ def alter_object(node: nodes.AlterObject, scope: Scope, frame: Frame) -> None:
     elif isinstance(found, SequenceObject | View) and node.new_name:
         renaming.rename_relation(found, nodes.Name(node.span, (found.schema, node.new_name)), scope)
     elif isinstance(found, ConstraintName) and node.new_name:
-        renaming.rename_part(_table_of(found, scope), found.name, node.new_name, scope)
+        table = _table_of(found, scope, lets_read=True)
+        renaming.rename_part(table, found.name, node.new_name, scope)
 
 
 @command(nodes.Comment)
@@ -170,7 +171,7 @@ def create_schema(node: nodes.CreateNamespace, scope: Scope, frame: Frame) -> No
     elif name != "public" and database.schemas.lock(scope.transaction, name) is None:
         database.schemas.create(scope.transaction, name, Schema(name, next(database.schemas.ids)))
     elif node.if_not_exists:
-        skip(f'schema "{name}" already exists', scope)
+        skip_existing(f'schema "{name}"', scope, "42P06")
     else:
         raise failure("42P06", f'schema "{name}" already exists')
 
@@ -210,7 +211,7 @@ def create_extension(node: nodes.CreateExtension, scope: Scope, frame: Frame) ->
     if node.name != "plpgsql" and labels.lock(scope.transaction, key) is None:
         labels.put(scope.transaction, key, Label("EXTENSION", node.name, next(labels.ids)))
     elif node.if_not_exists:
-        skip(f'extension "{node.name}" already exists', scope)
+        skip_existing(f'extension "{node.name}"', scope, "42710")
     else:
         raise failure("42710", f'extension "{node.name}" already exists')
 

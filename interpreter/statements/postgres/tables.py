@@ -19,7 +19,6 @@ from dialogsql.interpreter.catalog.tables import IndexName, Table
 from dialogsql.interpreter.catalog.user_types import ResolvedType
 from dialogsql.interpreter.compiler.queries.compiler import compile_query
 from dialogsql.interpreter.compiler.queries.headings import heading
-from dialogsql.interpreter.dml.writing import retrying
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import command
 from dialogsql.interpreter.runtime.places import bad_definition
@@ -77,7 +76,7 @@ def create_table(node: nodes.CreatePostgresTable, scope: Scope, frame: Frame) ->
         )
         added = len(found)
     else:
-        retrying(frame, lambda: _create(name, written, node.likes, scope, frame))
+        _create(name, written, node.likes, scope, frame)
     if node.on_commit == "DROP":
         temporary.drop_at_commit(require_object(name, scope, Table), scope)
     return added
@@ -280,11 +279,11 @@ def require_no_transaction(what: str, scope: Scope) -> None:
 def create_index(node: nodes.CreatePostgresIndex, scope: Scope, frame: Frame) -> None:
     if node.concurrently:
         require_no_transaction("CREATE INDEX CONCURRENTLY", scope)
-    retrying(frame, lambda: _add_index(node.index, scope))
+    _add_index(node.index, scope)
 
 
 def _add_index(index: nodes.CreateIndex, scope: Scope) -> None:
-    table = locked_table(index.table, scope, NO_TABLE)
+    table = locked_table(index.table, scope, NO_TABLE, lets_read=True)
     parts = [
         *index.columns,
         *(heading(each).replace("?column?", "expr") for each in index.expressions),

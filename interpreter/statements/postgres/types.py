@@ -21,7 +21,7 @@ from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import command
 from dialogsql.interpreter.runtime.output import Violation
 from dialogsql.interpreter.runtime.scopes import Scope
-from dialogsql.interpreter.statements.postgres.alter_table import skip
+from dialogsql.interpreter.statements.common.table_definitions import skip_existing
 from dialogsql.interpreter.statements.postgres.tables import default_of_domain
 from dialogsql.interpreter.values.dialect import POSTGRES
 from dialogsql.interpreter.values.postgres.types import failure
@@ -71,7 +71,7 @@ def add_enum_value(node: nodes.AddEnumValue, scope: Scope, frame: Frame) -> None
 
     def with_label(places: Mapping[str, Fraction]) -> Mapping[str, Fraction]:
         if node.if_not_exists and node.label in places:
-            skip(f'enum label "{node.label}" already exists', scope)
+            skip_existing(f'enum label "{node.label}"', scope, "42710")
             return places
         _check_label(node.label, places)
         if node.neighbour is None:

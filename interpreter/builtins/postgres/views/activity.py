@@ -19,7 +19,8 @@ _MODES = {
     Mode.INTENT_SHARED: "RowShareLock",
     Mode.INTENT_EXCLUSIVE: "RowExclusiveLock",
     Mode.SHARED: "ShareLock",
-    Mode.UPDATE: "ShareRowExclusiveLock",
+    Mode.SHARE_UPDATE_EXCLUSIVE: "ShareUpdateExclusiveLock",
+    Mode.SHARED_INTENT_EXCLUSIVE: "ShareRowExclusiveLock",
     Mode.EXCLUSIVE: "ExclusiveLock",
     Mode.ACCESS_EXCLUSIVE: "AccessExclusiveLock",
 }
