@@ -6,12 +6,17 @@ from dialogsql.engine.errors import RetiredError, SqlError
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.compiler.limits import held
 from dialogsql.interpreter.compiler.queries import compiler
+from dialogsql.interpreter.compiler.queries.select_list import CompiledQuery
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import Action, statement
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.runtime.session import Session
 from dialogsql.interpreter.statements.common import select_into
+from dialogsql.interpreter.values.dialect import TSQL
 from dialogsql.interpreter.values.types import INT, NULL_TYPE, Column, Row
+
+_DOCUMENT_COLUMN = "F52E2B61-18A1-11d1-B105-00805F49916B"
+_DOCUMENT_PIECE = 2033  # characters
 
 
 def _kind(node: nodes.Query, session: Session) -> str:
@@ -26,6 +31,9 @@ def _select(node: nodes.Query, scope: Scope) -> Action:
     all_rows = query.all_rows()
     if query.assigns:
         return lambda frame: _assign_each(all_rows(frame))
+    clause = node.for_clause
+    if clause is not None and "TYPE" not in clause.options and scope.dialect is TSQL:
+        return _show_document(query, clause.format, scope)
     columns = _typed(query.columns)
     write = scope.result_writer(columns)
 
@@ -33,6 +41,25 @@ def _select(node: nodes.Query, scope: Scope) -> Action:
         rows = held(all_rows(frame), len(columns))
         write(rows)
         return len(rows)
+
+    return show
+
+
+def _show_document(query: CompiledQuery, language: str, scope: Scope) -> Action:
+    """As SQL Server sends FOR XML and FOR JSON: in pieces, under a name that programs look for."""
+    write = scope.result_writer([query.columns[0]._replace(name=f"{language}_{_DOCUMENT_COLUMN}")])
+    all_rows = query.all_rows()
+
+    def show(frame: Frame) -> int:
+        documents = [str(row[0]) for row in all_rows(frame)]
+        write(
+            [
+                (document[start : start + _DOCUMENT_PIECE],)
+                for document in documents
+                for start in range(0, len(document) or 1, _DOCUMENT_PIECE)
+            ]
+        )
+        return len(documents)
 
     return show
 
