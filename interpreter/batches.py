@@ -131,7 +131,8 @@ class Batch:
         ):
             differences.watch(session)
         self._run_statements(statements)
-        if statements and is_whole and (doomed := settle_end_of_batch(statements[-1], session)):
+        last = session.running.top_statement
+        if last and is_whole and (doomed := settle_end_of_batch(last, session)):
             session.emit(Done(None, 0, doomed))
 
     def _refuse_whole(self, error: SqlError, text: Text) -> None:

@@ -337,6 +337,10 @@ class Connection:
         return self._control.autocommits
 
     @property
+    def is_doomed(self) -> bool:
+        return self._control.is_doomed
+
+    @property
     def is_failed(self) -> bool:
         """Whether a PostgreSQL transaction refuses all but a rollback."""
         return self._control.is_failed

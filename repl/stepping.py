@@ -86,7 +86,7 @@ class Stepper:
         """Before each pause, so that nobody has to take another step to find out."""
         return self._pause is not None
 
-    def run(self, text: Text, times: int = 1) -> bool:
+    def run(self, text: Text, times: int = 1, *, is_whole: bool = True) -> bool:
         """Run the text in steps. False means that the shell must run it itself."""
         if not text or not self._is_in_the_file:
             return False
@@ -103,7 +103,8 @@ class Stepper:
         self._unfinished.setdefault(session, deque()).extend(steps)
         self._waiting += len(steps)
         for index, (step, _) in enumerate(steps):
-            runner.sequels.add(session, Sequel(partial(self._take, session, step, index == 0)))
+            take = partial(self._take, session, step, index == 0, is_whole)
+            runner.sequels.add(session, Sequel(take))
         with self._surviving_interruption():
             runner.settle()
         return True
@@ -130,7 +131,7 @@ class Stepper:
     def _is_in_the_file(self) -> bool:
         return len(self._shell.inputs) == self._depth and not self._is_paused
 
-    def _take(self, session: Connection, step: Step, opens_text: bool) -> None:
+    def _take(self, session: Connection, step: Step, opens_text: bool, is_whole: bool) -> None:
         runner, unfinished = self._shell.runner, self._unfinished[session]
         error = runner.batch_enders.pop(session, None)
         if error is not None and error.sqlstate != _CANCELED and not opens_text:
@@ -142,7 +143,7 @@ class Stepper:
         if session.is_open:
             goes_on = bool(unfinished) and _source_of(unfinished[0][0]) is _source_of(step)
             with self._surviving_interruption():
-                runner.start(session, step, is_whole=not goes_on)
+                runner.start(session, step, is_whole=is_whole and not goes_on)
 
     def _skip_rest(self, session: Connection) -> None:
         steps = self._unfinished[session]

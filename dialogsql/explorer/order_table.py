@@ -142,12 +142,12 @@ def _within_limit(shown: Sequence[Step], marked: Collection[Step | None]) -> set
 
 
 def _cell(step: Step, room: int) -> list[str]:
+    errors = [f"(error {number})" for number in step.errors]
     if step.statement is None:
-        return wrapped([printable(f"({step.note})")], room)
+        return wrapped([printable(f"({step.note})")] if step.note else errors, room)
     lines = ["(goes on)"] if step.is_resumed else wrapped([statement_text(step)], room)
     if len(lines) > _MOST_LINES_IN_CELL:
         lines = lines[:_MOST_LINES_IN_CELL]
         lines[-1] = wrapped(lines[-1:], room - len(" ..."))[0] + " ..."
     notes = [f"(waits for {step.awaited})"] if step.awaited else []
-    notes += [f"(error {number})" for number in step.errors]
-    return lines + wrapped([printable(each) for each in notes], room)
+    return lines + wrapped([printable(each) for each in notes + errors], room)

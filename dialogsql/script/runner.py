@@ -92,12 +92,12 @@ class Runner:
     def parse(self, source: Source) -> Text:
         return self.current.parse(source)
 
-    def run(self, text: Text) -> None:
+    def run(self, text: Text, *, is_whole: bool = True) -> None:
         """Start the text in the current session, and let all run that can."""
         if not text:
             return
         self.wait()
-        self.start(self.current, text)
+        self.start(self.current, text, is_whole=is_whole)
 
     def start(self, session: Connection, text: Text, *, is_whole: bool = True) -> None:
         if session.is_busy:
@@ -108,6 +108,19 @@ class Runner:
         stops = "ON_ERROR_STOP" in self._variables.switched_on
         session.start(text, stop_on_error=stops, is_whole=is_whole)
         self.settle()
+
+    def end_text(self) -> None:
+        """No more follows a text that was not whole, so a doomed transaction must go now."""
+        session = self.current
+
+        def end() -> None:
+            if session.is_doomed and not session.is_busy:
+                self.start(session, ())
+
+        if self.is_held_up(session):
+            self.sequels.add(session, Sequel(end))
+        else:
+            end()
 
     def end_batch(self) -> None:
         if self.current in self.sequels:

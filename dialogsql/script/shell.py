@@ -46,7 +46,7 @@ class Stepper(Protocol):
     @property
     def says_who_waits(self) -> bool: ...
 
-    def run(self, text: Text, times: int = 1) -> bool: ...
+    def run(self, text: Text, times: int = 1, *, is_whole: bool = True) -> bool: ...
 
     def before_command(self, *, waits: bool) -> Callable[[], None]:
         """Gives the pause to make before the command is called."""
@@ -167,18 +167,23 @@ class Shell:
         """All the SQL that has been read and has not run."""
         return parsed(self.input.splitter.take(), self.runner)
 
-    def run(self, text: Text) -> None:
+    def run(self, text: Text, *, is_whole: bool = True) -> None:
+        """Text is not whole if a command that only looks has cut it short."""
         self.last_query = text or self.last_query
-        if self.stepper is None or not self.stepper.run(text):
-            self._start(text)
-        self.is_mid_batch = False
+        if self.stepper is None or not self.stepper.run(text, is_whole=is_whole):
+            self._start(text, is_whole=is_whole)
+        self.is_mid_batch = not is_whole and (self.is_mid_batch or bool(text))
 
-    def _start(self, text: Text) -> None:
-        runner = self.runner
-        if text and self.is_mid_batch and runner.is_held_up(runner.current):
-            runner.sequels.add(runner.current, Sequel(partial(runner.start, runner.current, text)))
+    def _start(self, text: Text, *, is_whole: bool = True) -> None:
+        runner, session = self.runner, self.runner.current
+        if not text:
+            if self.is_mid_batch and is_whole:
+                runner.end_text()
+        elif self.is_mid_batch and self.puts_off_looks and runner.is_held_up(session):
+            start = partial(runner.start, session, text, is_whole=is_whole)
+            runner.sequels.add(session, Sequel(start))
         else:
-            runner.run(text)
+            runner.run(text, is_whole=is_whole)
 
     def report(self, error: ShellError, line: int | None = None) -> None:
         self.printer.echo_lines()
@@ -200,8 +205,8 @@ class Shell:
         self.runner.server.close()
         return Runner(Server(self.runner.server.engine.config, self.printer.log), self.printer)
 
-    def _run_finished(self) -> None:
-        self.run(take_finished(self.input.splitter, self.runner))
+    def _run_finished(self, *, is_whole: bool = True) -> None:
+        self.run(take_finished(self.input.splitter, self.runner), is_whole=is_whole)
 
     def _run_all_but_last(self) -> None:
         """The last statement becomes `last_query`. With no text at all, that stays as it is."""
@@ -223,6 +228,7 @@ class Shell:
         self.last_query = text or self.last_query
         if self.stepper is not None and self.stepper.run(text, times):
             text = ()  # only the end of the batch is left
+            self.is_mid_batch = False
         for number in range(times if text else 1):
             self._start(text)
             self.is_mid_batch = False
@@ -249,7 +255,7 @@ class Shell:
         if before is Before.ALL_BUT_LAST:
             self._run_all_but_last()
         elif before is not Before.NOTHING:
-            self._run_finished()
+            self._run_finished(is_whole=not before.only_looks)
         waits = before in (Before.WAIT, Before.LOOK, Before.ALL_BUT_LAST)
         if self.stepper is not None:
             self.stepper.before_command(waits=waits)()
@@ -261,10 +267,7 @@ class Shell:
         self.runner.stop_if_needed()
 
     def _look(self, definition: Definition, command: Command) -> None:
-        text = take_finished(self.input.splitter, self.runner)
-        is_mid_batch = self.is_mid_batch or bool(text)
-        self.run(text)
-        self.is_mid_batch = is_mid_batch
+        self._run_finished(is_whole=False)
         runner, source, line = self.runner, self.input, self.input.splitter.line_number
         pause = None if self.stepper is None else self.stepper.before_command(waits=False)
 
