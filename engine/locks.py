@@ -157,15 +157,16 @@ class LockManager:
 
     def blockers(self, request: Request) -> Iterator[Client]:
         """The clients that stand in the way of a request: holders first, then those in line."""
+        minds_line = self._minds_line(request)
+        self._note(request.thing, request.mode | LINE if minds_line else request.mode, 0)
         yield from self._holders_against(request)
-        for earlier in () if request.skips_line else self._ahead_of(request):
+        for earlier in self._ahead_of(request) if minds_line else ():
             # One that wants the same mode waits only for what this request waits for anyway.
             if earlier.mode & EXCLUDES[request.mode] and earlier.mode is not request.mode:
                 yield earlier.client
 
     def _holders_against(self, request: Request) -> Iterator[Client]:
         thing, client, excluded = request.thing, request.client, EXCLUDES[request.mode]
-        self._note(thing, request.mode, 0)
         if thing in self.grants:
             for mode, holders in self.grants[thing].items():
                 if mode & excluded:
@@ -173,14 +174,16 @@ class LockManager:
         elif thing.holder is not None and thing.holder.client is not client:
             yield from thing.holding_clients() if thing.sole_mode() & excluded else ()
 
+    def _minds_line(self, request: Request) -> bool:
+        transaction = request.transaction
+        goes_first = request.thing in transaction.locks and not transaction.queues_as_postgres
+        return not (request.skips_line or goes_first)
+
     def _ahead_of(self, request: Request) -> Iterator[Request]:
         """Those in line before the place that a request has, or would get."""
-        transaction, thing = request.transaction, request.thing
-        held = self.modes_of(transaction, thing)
-        if held and (request.skips_line or not transaction.queues_as_postgres):
-            return
-        self._note(thing, LINE, 0)
-        for earlier in self._lines.get(thing, ()):
+        line = self._lines.get(request.thing, ())
+        held = self.modes_of(request.transaction, request.thing) if line else 0
+        for earlier in line:
             if earlier is request or EXCLUDES[earlier.mode] & held:
                 return
             yield earlier
@@ -305,7 +308,8 @@ class LockManager:
     def _join_line(self, request: Request) -> None:
         line = self._lines.setdefault(request.thing, deque())
         if request.thing in request.transaction.locks:
-            line.insert(sum(1 for _ in self._ahead_of(request)), request)
+            ahead = list(self._ahead_of(request)) if self._minds_line(request) else []
+            line.insert(len(ahead), request)
         else:
             line.append(request)
         self.waiting[request.client] = request
