@@ -1,6 +1,7 @@
 """The modes in which a lock can be held, and which of them exclude each other."""
 
 from enum import IntEnum
+from functools import cache
 
 
 class Mode(IntEnum):
@@ -42,6 +43,7 @@ EXCLUDES = {mode: ALL_MODES & ~others for mode, others in _COMPATIBLE.items()}
 WRITERS_MODES = Mode.UPDATE | Mode.EXCLUSIVE | Mode.KEY_UPDATE | Mode.ACCESS_EXCLUSIVE
 
 
+@cache
 def excluded_by(modes: int) -> int:
     excluded = 0
     for mode, others in EXCLUDES.items():

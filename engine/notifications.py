@@ -36,6 +36,7 @@ _PAGE_BYTES = 8192
 _ENTRY_HEADER_BYTES = 18
 _WARNING_INTERVAL = 5 * SECOND
 _PID = attrgetter("pid")
+_NUMBER = attrgetter("number")
 
 
 Channel = tuple[Database, str]
@@ -167,7 +168,7 @@ class Notifications:
 
     def listeners_on(self, database: Database, channel: str) -> list[Client]:
         listeners = self._by_channel.get((database, channel), ())
-        return [each.client for each in sorted(listeners, key=lambda each: each.number)]
+        return [each.client for each in sorted(listeners, key=_NUMBER)]
 
     def clients_behind(self) -> list[Client]:
         """The only clients for which `take` has anything to do, by PID."""
@@ -322,7 +323,7 @@ class Notifications:
             raise self._full()
 
     def _slowest_listener(self) -> Client:
-        return min(self._behind[self._dropped], key=lambda listener: listener.number).client
+        return min(self._behind[self._dropped], key=_NUMBER).client
 
     def _warn_if_half_full(self) -> None:
         usage = self.usage()

@@ -12,7 +12,7 @@ from dialogsql.grammar.automaton import Stack
 from dialogsql.grammar.builders.registry import RefusalError
 from dialogsql.grammar.errors import ParseError
 from dialogsql.grammar.lexer import REST, TAIL
-from dialogsql.grammar.parse_tables import END, PLACEHOLDER
+from dialogsql.grammar.parse_tables import END, PLACEHOLDER, Actions
 from dialogsql.grammar.scanner import WORD, Token
 from dialogsql.grammar.source import Source, Span
 
@@ -98,6 +98,22 @@ def _renamings(grammar: int) -> list[str | None]:
     ]
 
 
+# By the rows of the top two frames and the next terminal. Rows last for ever, so their ids do too.
+_RENAMED: dict[tuple[int, int, str], Actions] = {}
+
+
+def _after_renamings(stack: Stack, terminal: str, grammar: int) -> Actions:
+    """A name passes through a dozen rules to become an expression, so the way is remembered."""
+    row, below = stack[0], stack[3][0]
+    key = id(row), id(below), terminal
+    if key not in _RENAMED:
+        rows, renamings = automaton.loaded(grammar).rows, _renamings(grammar)
+        while (action := row.get(terminal, 0)) < 0 and (symbol := renamings[~action]):
+            row = rows[below[symbol]]
+        _RENAMED[key] = row
+    return _RENAMED[key]
+
+
 def run(
     source: Source, lexer: Tokens, observe: Observer | None = None
 ) -> tuple[nodes.Statement, ...]:
@@ -125,9 +141,9 @@ def run(
                 terminal, next_index = fallback
                 continue
 
-            if (renamed := renamings[~action]) and refusal is None:
-                _, value, start, stack = stack
-                stack = rows[stack[0][renamed]], value, start, stack
+            if renamings[~action] and refusal is None:
+                row = _after_renamings(stack, terminal, lexer.grammar)
+                stack = row, stack[1], stack[2], stack[3]
                 continue
 
             symbol, length, builder, kept, passes_through, _ = rules[~action]

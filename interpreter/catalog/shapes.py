@@ -33,7 +33,7 @@ class TableColumn(NamedTuple):
 
     @property
     def is_row_version(self) -> bool:
-        return self.type == ROWVERSION and self.computed is None
+        return self.type.name == ROWVERSION.name and self.computed is None
 
 
 class KeyExpressions(NamedTuple):

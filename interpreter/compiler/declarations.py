@@ -138,6 +138,8 @@ def _check_jumps(statements: Sequence[nodes.Statement], labels: set[str], *, in_
     own = labels_of(statements)
     labels = labels | own.keys()
     for position, node in enumerate(statements):
+        if isinstance(node, OFTEN_REPEATED):
+            continue  # none of these jumps, and matching is slow
         match node:
             case nodes.Label() if own[node.name.lower()] != position:
                 raise compile_error(node, 132, f'label "{node.name}" is used twice', "42710")

@@ -43,6 +43,17 @@ OFTEN_REPEATED = (
     nodes.EndConversation,
     nodes.Notify,
 )
+_ON_VARIABLES = (
+    nodes.SetVariable,
+    nodes.Variable,
+    nodes.SystemVariable,
+    nodes.Literal,
+    nodes.Chain,
+    nodes.Comparison,
+    nodes.And,
+    nodes.Or,
+    nodes.IsNull,
+)
 
 
 def compile_step(node: nodes.Statement, scope: Scope) -> Step:
@@ -146,8 +157,24 @@ def guarded(
         return run(frame)
 
     pause = engine.scheduler.before_statement
-    if pause is None:
+    if pause is None and not _uses_only_variables(node):
         return run
+
+    def run_on_variables(frame: Frame) -> Any:
+        """There is nothing to commit or undo. Anything unusual is left to `run`."""
+        if compiled_for != shared.number + own.number or isolation.is_watching:
+            return run(frame)
+        running.statement = node
+        try:
+            result = action(frame)
+        except SqlError:
+            return run(frame)
+        last.error_number = 0
+        last.row_count = 0 if gives_value else result or 0
+        return result if gives_value else None
+
+    if pause is None:
+        return run_on_variables
 
     def run_when_chosen(frame: Frame) -> Any:
         running.statement = node
@@ -155,6 +182,13 @@ def guarded(
         return run(frame)
 
     return run_when_chosen
+
+
+def _uses_only_variables(node: nodes.Node) -> bool:
+    """As a loop's condition and its counter do, which are most of the steps of a loop."""
+    return isinstance(node, _ON_VARIABLES) and all(
+        isinstance(each, _ON_VARIABLES) for each in nodes.walk(node)
+    )
 
 
 def labels_of(statements: Sequence[nodes.Statement]) -> dict[str, int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import lru_cache
 
 from dialogsql.engine.errors import Aborts, SqlError, unsupported
 from dialogsql.interpreter.values.types import (
@@ -26,6 +27,7 @@ from dialogsql.interpreter.values.types import (
     VARBINARY_MAX,
     VARCHAR_MAX,
     XML,
+    Collation,
     Family,
     SqlType,
     Value,
@@ -44,7 +46,12 @@ def varying(like: SqlType, length: int) -> SqlType:
     elif like.is_unicode:
         name = "nvarchar"
     length = MAX if length == MAX or length > LONGEST[name] else max(length, 1)
-    return replace(NAMED[name], length=length, collation=like.collation)
+    return _sized(name, length, like.collation)
+
+
+@lru_cache(maxsize=1024)  # every string literal asks
+def _sized(name: str, length: int, collation: Collation) -> SqlType:
+    return replace(NAMED[name], length=length, collation=collation)
 
 
 def higher_type(first: SqlType, second: SqlType) -> SqlType:
