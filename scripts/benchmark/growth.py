@@ -6,10 +6,11 @@ The figures are CPU times of this checkout, with start-up taken off.
 import math
 import re
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from benchmark.placements import PLACEMENTS, on_core, ratio, spread
 from benchmark.processes import ROOT, THIS_CHECKOUT, WORKLOADS, TooSlowError, run
@@ -18,9 +19,9 @@ SHAPES = sorted((WORKLOADS / "growth").glob("*.sql"))
 _SHORTEST_TIMED = 0.3  # seconds; a shorter run is lost in the noise of start-up
 _LONGEST_RUN = 60  # seconds, at ten times the size
 _FEWEST_SMALL_RUNS = 3
-_WORST_RATIO = 20  # a reader loop is stopped here
 _MESSAGES = 100_000
 _DEQUEUES = 20_000
+_Runs = Sequence[Mapping[str, Any]]  # the variables of each
 
 
 def cpu_seconds(script: Path, repeats: int, limit: float = 600, **variables: int | str) -> float:
@@ -79,29 +80,26 @@ def _costs_side_by_side(shape: Path, size: int) -> tuple[float, float]:
 
 
 def reader_rows(repeats: int) -> Iterator[list[str]]:
-    def drain(reader: str, limit: float) -> float:
-        return cpu_seconds(WORKLOADS / "drain.sql", repeats, limit, n=_MESSAGES, reader=reader)
+    yield ["Work", "Cost", "Cost to compare", "Ratio"]
+    # The first two runs of each list do the work, and the rest only set up for it.
+    drains: _Runs = [{"n": _MESSAGES, "reader": reader} for reader in ("exists", "plain", "none")]
+    dequeues: _Runs = [{"n": n, "rows": rows} for n in (_DEQUEUES, 1) for rows in (100_000, 1000)]
+    for work, script, runs in [
+        (f"drain {_MESSAGES:,} messages with `WHILE EXISTS`, and without", "drain", drains),
+        (f"{_DEQUEUES:,} dequeues from 100,000 rows, and from 1,000", "dequeue", dequeues),
+    ]:
+        try:
+            rounds = [_costs_together(WORKLOADS / f"{script}.sql", runs) for _ in range(repeats)]
+        except TooSlowError:
+            yield [work, f"stopped after {_LONGEST_RUN} s", "", ""]
+            continue
+        ours = [costs[0] - costs[2] for costs in rounds]
+        others = [costs[1] - costs[-1] for costs in rounds]
+        yield [work, spread(ours, " s"), spread(others, " s"), ratio(ours, others)]
 
-    def dequeue(rows: int, count: int, limit: float) -> float:
-        return cpu_seconds(WORKLOADS / "dequeue.sql", repeats, limit, n=count, rows=rows)
 
-    yield ["Work", "Costs", "Ratio"]
-
-    work = f"drain {_MESSAGES:,} messages: `WHILE EXISTS`, and a plain RECEIVE loop"
-    filling = drain("none", 60)
-    plain = drain("plain", 60) - filling
-    try:
-        exists = drain("exists", filling + _WORST_RATIO * plain) - filling
-        yield [work, f"{exists:.2f} s and {plain:.2f} s", f"{exists / plain:.2f}x"]
-    except TooSlowError:
-        yield [work, f"stopped, and {plain:.2f} s", f"over {_WORST_RATIO}x"]
-
-    work = "one dequeue from a table of 100,000 rows, and from one of 1,000"
-    try:
-        large, small = (
-            (dequeue(rows, _DEQUEUES, 20) - dequeue(rows, 1, 20)) / _DEQUEUES
-            for rows in (100_000, 1000)
-        )
-        yield [work, f"{large * 1e6:.0f} µs and {small * 1e6:.0f} µs", f"{large / small:.2f}x"]
-    except TooSlowError:
-        yield [work, "stopped", ""]
+def _costs_together(script: Path, runs: _Runs) -> list[float]:
+    """All start at once on one core, so that a slow spell of the machine slows them alike."""
+    with on_core(PLACEMENTS[0].server), ProcessPoolExecutor(len(runs)) as pool:
+        started = [pool.submit(cpu_seconds, script, 1, _LONGEST_RUN, **each) for each in runs]
+    return [each.result() for each in started]
