@@ -16,8 +16,7 @@ from dialogsql.interpreter.values.failures import LONGEST_VALUE, bounded, bounde
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
-_SPACE = " \t\r\n"
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_BLANK_TEXT = "descendant::text()[not(normalize-space() or ancestor::*/@xml:space = 'preserve')]"
 
 
 class Xml:
@@ -72,17 +71,12 @@ def _parse(data: str | bytes) -> "_Element":
 
 
 def _drop_blank_text(root: "_Element") -> None:
-    pending = [root]
-    while pending:
-        element = pending.pop()
-        if not isinstance(element.tag, str) or element.get(_XML_SPACE) == "preserve":
-            continue
-        if element.text is not None and not element.text.strip(_SPACE):
-            element.text = None
-        for child in element:
-            if child.tail is not None and not child.tail.strip(_SPACE):
-                child.tail = None
-            pending.append(child)
+    blanks: Any = root.xpath(_BLANK_TEXT)
+    for blank in blanks:
+        if blank.is_tail:
+            blank.getparent().tail = None
+        else:
+            blank.getparent().text = None
 
 
 def content_text(wrapper: "_Element") -> str:

@@ -5,7 +5,7 @@ A row of nodes() stays inside its document: a path from it may climb to its pare
 """
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Context
 
 from dialogsql.engine.errors import Aborts, SqlError
@@ -169,11 +169,11 @@ def nodes(
     (text,) = _literals("nodes", target, arguments)
     query = _compile_query(text, rules, context)
 
-    def rows(frame: Context) -> list[tuple[Value, ...]]:
+    def rows(frame: Context) -> Iterator[tuple[Value, ...]]:
         document = target.evaluate(frame)
         items = [] if document is None else query(document, frame)
         if not all(map(is_node, items)):
             raise SqlError(2374, f"{excerpt(text)} does not give nodes", sqlstate="42804")
-        return [(_Node(item, document),) for item in items]
+        return ((_Node(item, document),) for item in items)
 
     return RowSource([("", XML)], rows)
