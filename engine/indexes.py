@@ -66,6 +66,12 @@ class HashIndex(Generic[Row]):
                 found.append((row, values))
         return found
 
+    def look_up(self, transaction: Transaction, key: Hashable) -> list[tuple[Row, Values]]:
+        """As `find`, for a caller that has not reported its read in another way."""
+        if KeySought in transaction.events.wanted:
+            transaction.events.emit(KeySought(self, key, True))
+        return self.find(transaction, key)
+
     def wait_for_key(
         self, transaction: Transaction, key: Hashable, *, minds_any_write: bool = False
     ) -> bool:

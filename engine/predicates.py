@@ -30,3 +30,17 @@ Predicate = tuple[Comparison, ...]  # with none, it takes in every row
 
 def takes_in(predicate: Predicate, row: Sequence[Any]) -> bool:
     return all(each.holds_for(row) for each in predicate)
+
+
+class Direction(NamedTuple):
+    """How a sorted read moves through the keys of one column."""
+
+    position: int
+    descending: bool
+
+    def lies_ahead(self, row: Sequence[Any], reached: Sequence[Any]) -> bool:
+        """Whether `row` is sure to come after `reached`. A NULL might come at either end."""
+        key, reached_key = row[self.position], reached[self.position]
+        if key is None or reached_key is None:
+            return False
+        return bool(key < reached_key if self.descending else key > reached_key)

@@ -132,13 +132,16 @@ _Move = tuple[Index, Hashable, Hashable]
 
 
 class RowWrite:
-    __slots__ = ("after", "before", "moves", "row")
+    __slots__ = ("after", "before", "is_key_update", "moves", "row")
 
-    def __init__(self, row: StoredRow, after: Values | None, moves: list[_Move]) -> None:
+    def __init__(
+        self, row: StoredRow, after: Values | None, moves: list[_Move], is_key_update: bool
+    ) -> None:
         self.row = row
         self.before = row.pending
         self.after = after
         self.moves = moves
+        self.is_key_update = is_key_update  # its writer had the row in the mode of that name
 
     def apply(self) -> None:
         self.row.store.set_versions(self.row, self.after, self.row.pending)
@@ -383,8 +386,11 @@ class RowStore:
         taken = [(index, key) for index, _, key in moves if index.is_unique]
         manager = transaction.lock_manager
         is_watched = Touched in transaction.events.wanted and row in self.rows
-        if (row in manager.grants or is_watched) and (taken or values is None):
-            manager.acquire(transaction, row, None, Mode.KEY_UPDATE, skips_line=True)
+        is_key_update = bool(taken) or values is None
+        if row in manager.grants or is_watched:
+            if is_key_update:
+                manager.acquire(transaction, row, None, Mode.KEY_UPDATE, skips_line=True)
+            is_key_update = bool(manager.modes_of(transaction, row) & Mode.KEY_UPDATE)
         # While waiting for one key, another that was free may have been taken.
         while True:
             is_shared = any(key in index.entries for index, key in taken)
@@ -396,7 +402,7 @@ class RowStore:
             row.number = row.place = row.pending_place = next(self._places)
             transaction.locks[row] = transaction.savepoints_made
         assert row.holder is transaction, "lock first, then read, then write"
-        transaction.changes.append(write := RowWrite(row, values, moves))
+        transaction.changes.append(write := RowWrite(row, values, moves, is_key_update))
         if RowWritten in transaction.events.wanted:
             transaction.events.emit(RowWritten(transaction, write))
         self.set_versions(row, row.committed, values)

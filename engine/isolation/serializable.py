@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from dialogsql.engine.errors import UNNUMBERED, SqlError
 from dialogsql.engine.footprints import Touched
-from dialogsql.engine.predicates import Predicate, takes_in
+from dialogsql.engine.predicates import Direction, Predicate, takes_in
 from dialogsql.engine.transactions import Transaction
 
 if TYPE_CHECKING:
@@ -77,24 +77,25 @@ class Member:
         """A read that `may_stop` takes its rows through `passing`."""
         (self._ordered_reads if may_stop else self._reads).setdefault(store, set()).add(predicate)
         for writer in self._others():
-            is_whole = not may_stop or self._sees(writer)
-            if any(
-                (is_whole or is_new_key) and takes_in(predicate, keys)
-                for keys, is_new_key in writer._versions.get(store, ())
-            ):
+            if may_stop and not self._sees(writer):
+                continue
+            if any(takes_in(predicate, keys) for keys, _ in writer._versions.get(store, ())):
                 self._depend_on(writer)
         self._check()
 
     def passing(
-        self, found: Iterable[Found], store: RowStore, predicate: Predicate
+        self, found: Iterable[Found], store: RowStore, predicate: Predicate, direction: Direction
     ) -> Iterator[Found]:
-        for each in found:
-            self._passed.add(each[0])
+        """A change that the snapshot hides matters once the read has come as far as that."""
+        for row, values in found:
+            self._passed.add(row)
             for writer in self._others():
-                if each[0] in writer._written:
+                if writer in self.later or self._sees(writer):
+                    continue
+                if row in writer._written or writer._added_key(store, predicate, direction, values):
                     self._depend_on(writer)
                     self._check()
-            yield each
+            yield row, values
         self.read(store, predicate)
 
     def wrote(
@@ -115,6 +116,17 @@ class Member:
             if row in reader._passed or any(takes_in(r, each) for r in reads for each in versions):
                 _put_in_order(reader, self)
         self._check()
+
+    def _added_key(
+        self, store: RowStore, predicate: Predicate, direction: Direction, up_to: Values
+    ) -> bool:
+        if store.comparable is None or store not in self._versions:
+            return False
+        reached = store.comparable(up_to)
+        return any(
+            is_new_key and takes_in(predicate, keys) and not direction.lies_ahead(keys, reached)
+            for keys, is_new_key in self._versions[store]
+        )
 
     def _sees(self, writer: Member) -> bool:
         return writer.committed is not None and writer.committed < self.began

@@ -11,10 +11,12 @@ import heapq
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
+from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
 from dialogsql.engine.footprints import Scanned
 from dialogsql.engine.key_spans import KeySpan
-from dialogsql.engine.listings import EVERYBODY, Listing, Version
-from dialogsql.engine.rows import Found, RowStore, RowWrite, StoredRow, Values
+from dialogsql.engine.listings import EVERYBODY, Listing, Version, equal_to
+from dialogsql.engine.lock_modes import Mode
+from dialogsql.engine.rows import Found, Index, RowStore, RowWrite, StoredRow, Values
 from dialogsql.engine.transactions import Transaction
 
 
@@ -30,8 +32,12 @@ class _Past:
     def __init__(self) -> None:
         self.versions: dict[StoredRow, _OldVersion] = {}
         self.listing = Listing(self.versions, self._versions_of)
+        self.key_updates: set[StoredRow] = set()
 
-    def keep(self, row: StoredRow) -> None:
+    def keep(self, write: RowWrite) -> None:
+        row = write.row
+        if write.is_key_update:
+            self.key_updates.add(row)
         if row not in self.versions:
             self.versions[row] = _OldVersion(len(self.versions), row.place, row.committed)
             self.listing.changed(row)
@@ -61,6 +67,19 @@ class Snapshot:
     def has_changed(self, row: StoredRow) -> bool:
         return row.store in self._past and row in self._past[row.store].versions
 
+    def is_out_of_date(self, row: StoredRow, mode: Mode) -> bool:
+        """Whether the row has had a change that a lock in this mode would have held up."""
+        if mode is Mode.KEY_SHARE:
+            return row.store in self._past and row in self._past[row.store].key_updates
+        return self.has_changed(row)
+
+    def look_up(self, store: RowStore, index: Index, key: Hashable) -> list[Found]:
+        current = index.look_up(self._owner, key)
+        if self.is_current(store):
+            return current
+        span = KeySpan(index.in_hash_order, equal_to(hash(key)))
+        return [each for each in self.rows(store, span) if index.key_of(each[1]) == key]
+
     def rows(
         self, store: RowStore, span: KeySpan, followed: Collection[StoredRow] = ()
     ) -> Iterator[Found]:
@@ -89,7 +108,7 @@ class Snapshot:
             if isinstance(change, RowWrite):
                 if change.row.store not in self._past:
                     self._past[change.row.store] = _Past()
-                self._past[change.row.store].keep(change.row)
+                self._past[change.row.store].keep(change)
 
 
 def note_altered(committer: Transaction, table: Hashable) -> None:
@@ -97,3 +116,17 @@ def note_altered(committer: Transaction, table: Hashable) -> None:
     for watcher in committer.commit_watchers:
         if isinstance(watcher, Snapshot):
             watcher.altered_tables.add(table)
+
+
+def update_conflict(row: StoredRow, *, is_postgres: bool) -> SqlError:
+    """With a snapshot, a transaction may not act on a row that has changed since."""
+    return SqlError(
+        UNNUMBERED if is_postgres else 3960,
+        "could not serialize access due to concurrent update"
+        if is_postgres
+        else "update conflict: this snapshot transaction is rolled back",
+        sqlstate="40001",
+        detail=f"Another transaction has changed {row.describe()} since this one began.",
+        hint="Run the transaction again.",
+        aborts=Aborts.STATEMENT if is_postgres else Aborts.TRANSACTION,
+    )

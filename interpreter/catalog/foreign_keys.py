@@ -1,18 +1,14 @@
-"""Foreign keys, kept by looking at keys rather than by locking rows.
-
-Each side writes first, then waits out any other transaction that is changing the matching key on
-the other side, and only then looks. So of a child's insert and its parent's delete, the later one
-always sees how the earlier one ended.
-"""
+"""Foreign keys: which tables they link, and what each end requires of the other."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dialogsql.engine.lock_modes import Mode
-from dialogsql.engine.rows import StoredRow, Values
+from dialogsql.engine.isolation.snapshots import Snapshot
+from dialogsql.engine.rows import Values
 from dialogsql.engine.schema_objects import SchemaObject, qualified
 from dialogsql.engine.transactions import Transaction
 from dialogsql.grammar import nodes
+from dialogsql.interpreter.catalog.key_checks import KeyAt, KeyChecks, LockingChecks, WaitingChecks
 from dialogsql.interpreter.catalog.shapes import Key, Shape
 from dialogsql.interpreter.catalog.tables import Table
 from dialogsql.interpreter.catalog.violations import missing_parent, still_referenced
@@ -29,14 +25,9 @@ class Side(NamedTuple):
     def key_values(self, row: Values) -> Values:
         return tuple(row[position] for position in self.key.columns)
 
-    def settled_rows(
-        self, transaction: Transaction, values: Values
-    ) -> list[tuple[StoredRow, Values]]:
-        """The rows with this key, once no other transaction can add one or take one away."""
-        index = self.table.storage.store.indexes[self.number]
-        key = self.key.of_values(values)
-        index.wait_for_key(transaction, key)
-        return index.find(transaction, key)
+    def at(self, values: Values) -> KeyAt:
+        store = self.table.storage.store
+        return KeyAt(store, store.indexes[self.number], self.key.of_values(values))
 
 
 class Link(NamedTuple):
@@ -48,39 +39,40 @@ class Link(NamedTuple):
     def is_enforced(self) -> bool:
         return self.child.table.shape.is_enforced(self.constraint)
 
-    def require_parent(self, transaction: Transaction, row: Values) -> None:
+    def checks(self, transaction: Transaction, snapshot: Snapshot | None = None) -> KeyChecks:
+        """The table decides, and not the statement, because both ends must go the same way."""
+        if self.child.table.shape.dialect.error_fails_transaction:
+            return LockingChecks(transaction, snapshot)
+        return WaitingChecks(transaction)
+
+    def require_parent(self, checks: KeyChecks, row: Values) -> None:
         values = self.child.key_values(row)
         if None in values:
             return
-        self.parent.table.storage.store.claim(transaction)
-        parents = self.parent.settled_rows(transaction, values)
-        # PostgreSQL locks the parent's key, which is why FOR UPDATE holds up a child's insert.
-        while parents and self.child.table.shape.dialect.error_fails_transaction:
-            manager, parent = transaction.lock_manager, parents[0][0]
-            if not manager.acquire(transaction, parent, None, Mode.KEY_SHARE, skips_line=True):
-                break
-            parents = self.parent.settled_rows(transaction, values)
-        if not parents:
+        self.parent.table.storage.store.claim(checks.transaction)
+        if not checks.has_parent(self.parent.at(values)):
             raise missing_parent(
                 self.child.table.shape, self.child.key, row, self.parent.table.name
             )
 
-    def verify_key(
-        self, transaction: Transaction, values: Values, old_parent: Values | None
-    ) -> None:
+    def has_orphans(self, checks: KeyChecks, values: Values) -> bool:
+        """For a key that a parent has given up, and that another parent may have taken."""
+        if checks.rows(self.parent.at(values)):
+            return False
+        return checks.has_children(self.child.at(values))
+
+    def verify_key(self, checks: KeyChecks, values: Values, old_parent: Values | None) -> None:
         """A check that was put off. Since then the rows may have changed, and the tables too."""
+        transaction = checks.transaction
         child = self.child.table.database.objects.get(transaction, self.child.table.key)
         links = links_from(child, transaction) if isinstance(child, Table) else ()
         link = next((each for each in links if each.child.key.name == self.child.key.name), None)
-        if (
-            link is None
-            or None in values
-            or not (rows := link.child.settled_rows(transaction, values))
-        ):
+        if link is None or None in values:
             return
         if old_parent is None:
-            link.require_parent(transaction, rows[0][1])
-        elif not link.parent.settled_rows(transaction, values):
+            if children := checks.rows(link.child.at(values)):
+                link.require_parent(checks, children[0][1])
+        elif link.has_orphans(checks, values):
             name, parent = link.child.key.name, self.parent
             raise still_referenced(
                 parent.table.shape, parent.key, old_parent, name, link.child.table.name

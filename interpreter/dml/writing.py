@@ -13,6 +13,7 @@ from dialogsql.engine.errors import RetiredError
 from dialogsql.engine.rows import DuplicateKeyError, RowStore, Values
 from dialogsql.engine.transactions import Transaction
 from dialogsql.interpreter.catalog.foreign_keys import Link, links_from, links_to
+from dialogsql.interpreter.catalog.key_checks import KeyChecks
 from dialogsql.interpreter.catalog.shapes import Shape
 from dialogsql.interpreter.catalog.tables import Storage, Table, definition_scope
 from dialogsql.interpreter.catalog.triggers import PostgresTrigger, Trigger, triggers_of
@@ -267,7 +268,7 @@ class Writer:
                     if latest is not None and link.constraint.is_deferrable:
                         self._defer(link, link.child.key_values(latest))
                     elif latest is not None:
-                        link.require_parent(self.session.transaction, latest)
+                        link.require_parent(self._checks(link), latest)
 
     def _follow(self, frame: Frame, link: Link, changes: Sequence[RowChange], later: Later) -> None:
         """Do what the foreign key says about the children of keys that these changes took away."""
@@ -281,8 +282,8 @@ class Writer:
         ]
         if not moved:
             return
-        transaction = self.session.transaction
-        link.child.table.storage.store.claim(transaction)  # DDL may be adding children
+        checks = self._checks(link)
+        link.child.table.storage.store.claim(checks.transaction)  # DDL may be adding children
         deleted = [(old, new) for old, new in moved if new is None]
         updated = [(old, new) for old, new in moved if new is not None]
         for action, keys in (
@@ -296,8 +297,10 @@ class Writer:
             action = link.constraint.on_delete if new is None else link.constraint.on_update
             if link.constraint.is_deferrable and action != "RESTRICT":
                 self._defer(link, values, old)
-            elif link.child.settled_rows(transaction, values) and (
-                action == "RESTRICT" or not link.parent.settled_rows(transaction, values)
+            elif (
+                checks.has_children(link.child.at(values))
+                if action == "RESTRICT"
+                else link.has_orphans(checks, values)
             ):
                 name, child = link.child.key.name, link.child.table.name
                 error = still_referenced(self.shape, link.parent.key, old, name, child)
@@ -305,9 +308,16 @@ class Writer:
                     error.sqlstate = "23001"
                 raise error
 
+    def _checks(self, link: Link) -> KeyChecks:
+        isolation = self.session.isolation
+        regime = isolation.regime(link.child.table.shape.dialect)
+        has_snapshot = regime.is_postgres and regime.has_snapshot
+        snapshot = isolation.snapshot(regime) if has_snapshot else None
+        return link.checks(self.session.transaction, snapshot)
+
     def _defer(self, link: Link, values: Values, old_parent: Values | None = None) -> None:
         name, table_id = link.child.key.name, link.child.table.object_id
-        work = partial(link.verify_key, self.session.transaction, values, old_parent)
+        work = partial(link.verify_key, self._checks(link), values, old_parent)
         constraint = deferral.Deferrable(name, table_id, link.constraint.is_deferred)
         deferral.deferred_of(self.session).run_or_defer(constraint, work)
 
@@ -321,15 +331,13 @@ class Writer:
     ) -> None:
         child = link.child.table
         writer = table_writer(child, self.session)
-        transaction = writer.open(child.storage)
+        writer.open(child.storage)
+        checks = self._checks(link)
         positions = link.child.key.columns
         changes = []
         for old, new in moved:
-            values = link.parent.key_values(old)
-            found = link.child.settled_rows(transaction, values)
-            while any(transaction.lock(row) for row, _ in found):
-                found = link.child.settled_rows(transaction, values)
-            for row, before in found:
+            at = link.child.at(link.parent.key_values(old))
+            for row, before in checks.children_to_change(at):
                 if action == "CASCADE" and new is None:
                     changes.append(RowChange(row, before, None))
                     continue

@@ -1,7 +1,13 @@
 """The search skips orders that cannot differ. It must still find what trying every one finds."""
 
 import pytest
-from race_programs import all_outcomes, random_program, reduced_outcomes, table_lock_program
+from race_programs import (
+    all_outcomes,
+    foreign_key_program,
+    random_program,
+    reduced_outcomes,
+    table_lock_program,
+)
 from run_length import examples
 
 from dialogsql.explorer.broker_recording import BrokerRecording
@@ -30,10 +36,11 @@ def test_the_reduced_search_finds_exactly_what_every_order_gives():
     assert runs < orders / 2
 
 
-def test_so_it_does_with_locks_on_whole_tables():
+@pytest.mark.parametrize("program", [table_lock_program, foreign_key_program])
+def test_so_it_does_with_table_locks_and_foreign_keys(program):
     racy = 0
     for seed in range(examples(6)):
-        text, faults = table_lock_program(seed)
+        text, faults = program(seed)
         every, _ = all_outcomes(text, faults, 1_000)
         assert reduced_outcomes(text, faults)[0] == every, f"seed {seed}:\n{text}"
         racy += len(every) > 1

@@ -1,7 +1,11 @@
 """Random transactions, taken in the same order here and on PostgreSQL, block, fail and read alike.
 
-There are two exceptions, and a program ends at either. PostgreSQL's SERIALIZABLE may refuse a
-transaction that ours lets through, and the victim of its deadlock depends on timing.
+A program ends early at any of these:
+
+- PostgreSQL's SERIALIZABLE refuses a transaction that ours lets through.
+- One side refuses a transaction sooner. The other must then fail it too, before it can commit.
+- There is a deadlock, whose victim depends on timing there.
+- A row has been updated and then deleted, for which its FOR KEY SHARE waits in spite of NOWAIT.
 """
 
 import random
@@ -19,6 +23,7 @@ from dialogsql.interpreter.server import Server
 LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 STEPS = 24
 DEADLOCK, REFUSED = "40P01", "40001"
+IMPATIENT_KEY_SHARES = ("FOR KEY SHARE NOWAIT", "FOR KEY SHARE SKIP LOCKED")
 SET_UP = [
     "CREATE TABLE t (id int PRIMARY KEY, n int)",
     "INSERT INTO t VALUES (1, 1), (2, 2), (4, 4)",
@@ -61,6 +66,24 @@ TABLE_WEIGHTS = {
     "COMMIT": 8,
     "ROLLBACK": 3,
 }
+FOREIGN_KEY_SET_UP = [
+    *SET_UP,
+    "CREATE TABLE child (id int PRIMARY KEY, parent int REFERENCES t {rule})",
+    "INSERT INTO child VALUES (1, 1), (2, 2)",
+]
+FOREIGN_KEY_RULES = ["", "ON DELETE CASCADE", "ON DELETE SET NULL", "DEFERRABLE INITIALLY DEFERRED"]
+FOREIGN_KEY_WEIGHTS = {
+    "SELECT id, coalesce(parent, 0) FROM child ORDER BY id": 3,
+    "SELECT id FROM t WHERE id = {key} FOR {strength}": 2,
+    "INSERT INTO t VALUES ({key}, 0) ON CONFLICT DO NOTHING": 3,
+    "UPDATE t SET n = n + 1 WHERE id = {key}": 1,
+    "DELETE FROM t WHERE id = {key}": 4,
+    "INSERT INTO child VALUES ({other}, {key}) ON CONFLICT DO NOTHING": 5,
+    "UPDATE child SET parent = {key} WHERE id = {other}": 2,
+    "DELETE FROM child WHERE id = {other}": 2,
+    "COMMIT": 8,
+    "ROLLBACK": 1,
+}
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +110,7 @@ def next_statement(chance, twins, level, weights):
         return "ROLLBACK"
     (template,) = chance.choices(list(weights), list(weights.values()))
     return template.format(
+        other=chance.randint(1, 4) if "{other}" in template else None,
         mode=chance.choice(TABLE_MODES),
         key=chance.randint(1, 4),
         bit=chance.randint(0, 1),
@@ -97,6 +121,21 @@ def next_statement(chance, twins, level, weights):
 
 def told(story):
     return "\n".join(story)
+
+
+def is_refused(reply):
+    return reply is not None and REFUSED in reply.sqlstates
+
+
+def fails_in_the_end(sessions, side, name, replies):
+    """Roll back the others on one side, and then try to commit."""
+    session, reply = getattr(sessions[name], side), replies[name]
+    for other, twins in sessions.items():
+        if other != name and replies.get(other, "idle") is not None:
+            getattr(twins, side).run("ROLLBACK")
+    if reply is None:
+        reply = session.reply_when_ready()
+    return reply.status == "INERROR" or is_refused(session.run("COMMIT"))
 
 
 def play(seed, level, weights, sessions, watcher, tally):
@@ -110,15 +149,25 @@ def play(seed, level, weights, sessions, watcher, tally):
         running = [name, *(other for other, each in sessions.items() if each.is_blocked)]
         ours = {each: sessions[each].ours.reply_unless_blocked() for each in running}
         if any(each and DEADLOCK in each.sqlstates for each in ours.values()):
-            assert watcher.meets_deadlock([sessions[each].real for each in running]), told(story)
+            ends = [DEADLOCK, REFUSED] if level == "SERIALIZABLE" else [DEADLOCK]
+            waiters = [sessions[each].real for each in running]
+            assert watcher.sees_one_fail(waiters, ends), told(story)
             tally["deadlocks"] += 1
             return
         real = watcher.replies_unless_blocked({each: sessions[each].real for each in running})
         if level == "SERIALIZABLE" and any(
-            real[each] != ours[each] and real[each] and REFUSED in real[each].sqlstates
-            for each in running
+            real[each] != ours[each] and is_refused(real[each]) for each in running
         ):
             tally["refused only there"] += 1
+            return
+        for each in running:
+            if is_refused(ours[each]) != is_refused(real[each]):
+                side, late = ("real", real) if is_refused(ours[each]) else ("ours", ours)
+                assert fails_in_the_end(sessions, side, each, late), told(story)
+                tally[f"refused later by {side}"] += 1
+                return
+        if real[name] is None and ours[name] and sql.endswith(IMPATIENT_KEY_SHARES):
+            tally["waits only there"] += 1
             return
         assert ours == real, told(story)
         for each, reply in real.items():
@@ -130,14 +179,15 @@ def play(seed, level, weights, sessions, watcher, tally):
             return  # which of two waiters goes first is a matter of timing there
 
 
-def play_many(postgres, level, weights, dialect):
+def play_many(postgres, level, weights, dialect, set_up=SET_UP):
     tally = Counter()
     for seed in range(examples(25)):
         server = Server(Config(seed=1, dialect=dialect), lambda client, output: None)
         with ExitStack() as stack:
             first = stack.enter_context(closing(Twins(postgres, server)))
-            first.real.run("DROP TABLE IF EXISTS t")
-            for sql in SET_UP:
+            first.real.run("DROP TABLE IF EXISTS child, t")
+            for template in set_up:
+                sql = template.format(rule=FOREIGN_KEY_RULES[seed % len(FOREIGN_KEY_RULES)])
                 assert first.ours.run(sql) == first.real.run(sql)
             sessions = {
                 name: stack.enter_context(closing(Twins(postgres, server))) for name in "abc"
@@ -156,3 +206,10 @@ def test_random_transactions(postgres, level):
 
 def test_random_table_locks_and_ddl(postgres):
     assert play_many(postgres, "READ COMMITTED", TABLE_WEIGHTS, "postgres")["blocked"]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_random_foreign_keys(postgres, level):
+    tally = play_many(postgres, level, FOREIGN_KEY_WEIGHTS, "postgres", FOREIGN_KEY_SET_UP)
+    assert tally["blocked"]
+    assert tally["23503"]

@@ -39,8 +39,9 @@ class RealSession:
 
     def reply_if_ready(self):
         self._connection.consume_input()
-        if self._connection.is_busy():
-            return None
+        return None if self._connection.is_busy() else self.reply_when_ready()
+
+    def reply_when_ready(self):
         (result,) = iter(self._connection.get_result, None)
         return self._reply_of(result)
 
@@ -54,12 +55,12 @@ class RealSession:
             replies[name] = reply
         return replies
 
-    def meets_deadlock(self, sessions):
+    def sees_one_fail(self, sessions, sqlstates):
         for _ in range(300):
             for session in list(sessions):
                 if reply := session.reply_if_ready():
                     sessions.remove(session)
-                    if "40P01" in reply.sqlstates:
+                    if set(sqlstates) & set(reply.sqlstates):
                         return True
             self.run("SELECT pg_sleep(0.01)")
         return False
@@ -108,6 +109,10 @@ class OurSession:
         self._outputs.clear()
         self._session.start(Source(sql))
         self._server.engine.driver.settle()
+
+    def reply_when_ready(self):
+        self._server.engine.driver.settle()
+        return self.reply_unless_blocked()
 
     def reply_unless_blocked(self):
         if self._session.is_busy:

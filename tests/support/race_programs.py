@@ -106,6 +106,17 @@ TABLE_LOCKS = [
     "TRUNCATE {table}",
 ]
 TABLE_MODES = ["SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE"]
+FOREIGN_KEY_TABLES = """\\dialect postgres
+CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (parent int REFERENCES t {rule});
+INSERT INTO t VALUES (1), (2); INSERT INTO u VALUES (2);
+"""
+FOREIGN_KEY_RULES = ["", "ON DELETE CASCADE", "DEFERRABLE INITIALLY DEFERRED"]
+PARENT_CHANGES = ["INSERT INTO t VALUES ({key})", "DELETE FROM t WHERE id = {key}"]
+CHILD_CHANGES = [
+    "INSERT INTO u VALUES ({key})",
+    "UPDATE u SET parent = {key}",
+    "DELETE FROM u WHERE parent = {key}",
+]
 HINTS = ["", "", "", "WITH (UPDLOCK)", "WITH (HOLDLOCK)", "WITH (NOLOCK)"]
 HINTS += ["WITH (UPDLOCK, READPAST)", "WITH (READCOMMITTEDLOCK)"]
 LEVELS = ["REPEATABLE READ", "SNAPSHOT", "SERIALIZABLE"]
@@ -153,6 +164,18 @@ def table_lock_program(seed):
         lines = ["BEGIN", *lines, "COMMIT"] if length else lines
         text += f"\\session {name}\n" + "".join(f"{line};\n" for line in lines)
     return text + "\\session main\nSELECT * FROM t;", []
+
+
+def foreign_key_program(seed):
+    """One PostgreSQL transaction changes parents, and another changes their children."""
+    random = Random(seed)
+    text = FOREIGN_KEY_TABLES.format(rule=random.choice(FOREIGN_KEY_RULES))
+    for name, changes in (("a", PARENT_CHANGES), ("b", CHILD_CHANGES)):
+        level = random.choice(["READ COMMITTED", "REPEATABLE READ"])
+        lines = [random.choice(changes).format(key=random.randint(1, 3)) for _ in range(2)]
+        lines = [f"BEGIN ISOLATION LEVEL {level}", *lines[random.randint(0, 1) :], "COMMIT"]
+        text += f"\\session {name}\n" + "".join(f"{line};\n" for line in lines)
+    return text + "\\session main\nSELECT * FROM t ORDER BY 1; SELECT * FROM u ORDER BY 1;", []
 
 
 def _opening(random, family):

@@ -8,17 +8,18 @@ changed since is an error in both.
 
 from collections.abc import Callable, Iterable, Iterator
 
-from dialogsql.engine.errors import UNNUMBERED, Aborts, SqlError
+from dialogsql.engine.errors import Aborts, SqlError
 from dialogsql.engine.isolation.locking import LockingRead
-from dialogsql.engine.isolation.snapshots import Snapshot
+from dialogsql.engine.isolation.snapshots import Snapshot, update_conflict
 from dialogsql.engine.key_spans import KeySpan
 from dialogsql.engine.listings import UNCOMMITTED_VERSION
 from dialogsql.engine.lock_modes import Mode
-from dialogsql.engine.predicates import Predicate
+from dialogsql.engine.predicates import Direction, Predicate
 from dialogsql.engine.rows import Found, RowsRead, StoredRow
 from dialogsql.engine.schema_objects import bracketed
 from dialogsql.engine.transactions import Transaction
 from dialogsql.interpreter.catalog.tables import Table
+from dialogsql.interpreter.compiler.relations import SortColumn
 from dialogsql.interpreter.compiler.stored.table_hints import NO_HINTS, TableHints
 from dialogsql.interpreter.runtime.isolation import Level, Regime
 from dialogsql.interpreter.runtime.scopes import Scope
@@ -109,10 +110,14 @@ class IsolatedReader:
             return lambda span: span.read(self._store, self._transaction, UNCOMMITTED_VERSION)
         return None
 
-    def passing(self, found: Iterable[Found], narrowing: Narrowing) -> Iterable[Found]:
-        """The rows of a read that `may_stop`."""
-        member = self._isolation.member
-        return found if member is None else member.passing(found, self._store, narrowing(False))
+    def passing(
+        self, found: Iterable[Found], narrowing: Narrowing, first: SortColumn
+    ) -> Iterable[Found]:
+        """The rows of a read that `may_stop`, which are sorted by `first` before all else."""
+        if (member := self._isolation.member) is None:
+            return found
+        direction = Direction(first.position, first.descending)
+        return member.passing(found, self._store, narrowing(False), direction)
 
     def before_writing(self) -> None:
         if self.hints.table_mode is not None:
@@ -132,7 +137,10 @@ class IsolatedReader:
     def skips(self, row: StoredRow) -> bool:
         """READPAST and SKIP LOCKED."""
         mode = self.row_mode or Mode.SHARED
-        return self._locks.would_wait(self._transaction, row, mode, skips_line=True)
+        if not self._locks.would_wait(self._transaction, row, mode, skips_line=True):
+            return False
+        # PostgreSQL asks for the version in its snapshot, and that is out of date, not locked.
+        return not (self.hints.is_postgres and self._is_out_of_date(row, mode))
 
     def claim(self) -> None:
         """Comes before a query locks its rows."""
@@ -176,8 +184,9 @@ class IsolatedReader:
         if (kept := self._isolation.statement_snapshot(depth)) is None:
             return waited or has_changed(transaction, read)
         followed = kept.followed.setdefault(self, set())
-        is_news = kept.snapshot.has_changed(row) and row not in followed
-        followed.add(row)
+        is_news = kept.snapshot.is_out_of_date(row, mode) and row not in followed
+        if is_news:
+            followed.add(row)
         return is_news
 
     def _acquire(self, row: StoredRow, mode: Mode, regime: Regime) -> bool:
@@ -189,23 +198,13 @@ class IsolatedReader:
         waited = has_readers and locks.acquire(transaction, row, deadline, Mode.UPDATE)
         return locks.acquire(transaction, row, deadline, mode) or waited
 
-    def _refuse_if_changed(self, row: StoredRow, mode: Mode) -> None:
-        """With a snapshot, a transaction may not act on a row that has changed since."""
+    def _is_out_of_date(self, row: StoredRow, mode: Mode) -> bool:
         regime = self._regime()
-        if not regime.has_snapshot or not self._isolation.snapshot(regime).has_changed(row):
-            return
-        if mode is Mode.KEY_SHARE and row.committed is not None:
-            return
-        raise SqlError(
-            UNNUMBERED if regime.is_postgres else 3960,
-            "could not serialize access due to concurrent update"
-            if regime.is_postgres
-            else "update conflict: this snapshot transaction is rolled back",
-            sqlstate="40001",
-            detail=f"Another transaction has changed {row.describe()} since this one began.",
-            hint="Run the transaction again.",
-            aborts=Aborts.STATEMENT if regime.is_postgres else Aborts.TRANSACTION,
-        )
+        return regime.has_snapshot and self._isolation.snapshot(regime).is_out_of_date(row, mode)
+
+    def _refuse_if_changed(self, row: StoredRow, mode: Mode) -> None:
+        if self._is_out_of_date(row, mode):
+            raise update_conflict(row, is_postgres=self._regime().is_postgres)
 
     def _regime(self) -> Regime:
         if self.hints.level is not None:

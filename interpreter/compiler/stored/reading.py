@@ -87,7 +87,7 @@ class Stored:
         is_bare = not (self._has_handles or self._refresh or self._skips_locked)
         isolated = self.isolated
 
-        may_stop = bool(seek and seek.order and seek.is_ordered and request.stops_early)
+        stopping_order = seek.order if seek and seek.is_ordered and request.stops_early else ()
 
         def narrowing(frame: Frame, by_seek: bool) -> Predicate:
             return predicate_of(used if by_seek else request.restrictions, self.shape, frame)
@@ -99,7 +99,7 @@ class Stored:
                 is_seek=bool(used),
                 is_sorted=bool(seek and seek.order),
                 needs_order=needs_order,
-                may_stop=may_stop,
+                may_stop=bool(stopping_order),
             )
 
         def rows(frame: Frame) -> Iterable[Values]:
@@ -118,8 +118,8 @@ class Stored:
                 return storage.store.values(transaction)
             else:
                 found = storage.store.scan(transaction, skip_locked=skips_held)
-            if may_stop and isolated is not None:
-                found = isolated.passing(found, partial(narrowing, frame))
+            if stopping_order and isolated is not None:
+                found = isolated.passing(found, partial(narrowing, frame), stopping_order[0])
             return map(itemgetter(1), found) if is_bare else self._as_read(found)
 
         def estimate(frame: Frame) -> int:

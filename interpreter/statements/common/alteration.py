@@ -200,4 +200,4 @@ class Alteration:
             rules.check_nulls(row)
             rules.check_named(row, names)
             for link in links:
-                link.require_parent(transaction, row)
+                link.require_parent(link.checks(transaction), row)
