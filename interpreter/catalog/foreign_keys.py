@@ -70,8 +70,12 @@ class Link(NamedTuple):
         if link is None or None in values:
             return
         if old_parent is None:
-            if children := checks.rows(link.child.at(values)):
-                link.require_parent(checks, children[0][1])
+            at = link.child.at(values)
+            # DDL copies the rows, and then nothing tells which are this transaction's.
+            is_copy = at.store is not self.child.table.storage.store
+            own = [each for row, each in checks.rows(at) if is_copy or row.holder is transaction]
+            if own:
+                link.require_parent(checks, own[0])
         elif link.has_orphans(checks, values):
             name, parent = link.child.key.name, self.parent
             raise still_referenced(
