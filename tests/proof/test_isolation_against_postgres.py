@@ -185,7 +185,8 @@ def play_many(postgres, level, weights, dialect, set_up=SET_UP):
         server = Server(Config(seed=1, dialect=dialect), lambda client, output: None)
         with ExitStack() as stack:
             first = stack.enter_context(closing(Twins(postgres, server)))
-            first.real.run("DROP TABLE IF EXISTS child, t")
+            while DEADLOCK in first.real.run("DROP TABLE IF EXISTS child, t").sqlstates:
+                pass  # the last program's sessions were still finishing their statements
             for template in set_up:
                 sql = template.format(rule=FOREIGN_KEY_RULES[seed % len(FOREIGN_KEY_RULES)])
                 assert first.ours.run(sql) == first.real.run(sql)
