@@ -64,17 +64,14 @@ class Snapshot:
         """Whether a plain read of the table would give the same."""
         return store not in self._past
 
-    def has_changed(self, row: StoredRow) -> bool:
-        return row.store in self._past and row in self._past[row.store].versions
-
     def is_out_of_date(self, row: StoredRow, mode: Mode) -> bool:
         """Whether the row has had a change that a lock in this mode would have held up."""
-        if mode is Mode.KEY_SHARE:
-            return row.store in self._past and row in self._past[row.store].key_updates
-        return self.has_changed(row)
+        if (past := self._past.get(row.store)) is None:
+            return False
+        return row in (past.key_updates if mode is Mode.KEY_SHARE else past.versions)
 
     def look_up(self, store: RowStore, index: Index, key: Hashable) -> list[Found]:
-        current = index.look_up(self._owner, key)
+        current = index.look_up(self._owner, key)  # this reports the read, so it is never skipped
         if self.is_current(store):
             return current
         span = KeySpan(index.in_hash_order, equal_to(hash(key)))

@@ -22,7 +22,7 @@ from dialogsql.interpreter.compiler.relations import Restriction, Scan
 from dialogsql.interpreter.dml.cursors import find_cursor
 from dialogsql.interpreter.dml.outputs import OutputClause, OutputRun
 from dialogsql.interpreter.dml.targets import Target, place_in_from, refuse_queue, target_behind
-from dialogsql.interpreter.dml.triggers import Firing, RowChange
+from dialogsql.interpreter.dml.triggers import RowChange
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.handlers import Action
 from dialogsql.interpreter.runtime.places import compile_error, located
@@ -139,12 +139,12 @@ def _plan(
             plan.restore(frame, saved)
             old = read[-1].pending
             changes.append(RowChange(read[-1], old, new_row(frame, old)))
-        firing = Firing(event, changes, positions)
+        events = {event: positions}
         if not clauses:
-            return target.writer.apply(frame, storage, firing, None)
+            return target.writer.apply(frame, storage, changes, events, None)
         joined = {read[-1]: saved for read, saved in matches}
         outputs = OutputRun(clauses, lambda change: plan.restore(frame, joined[change.row]))
-        count = target.writer.apply(frame, storage, firing, outputs.report)
+        count = target.writer.apply(frame, storage, changes, events, outputs.report)
         outputs.show()
         return count
 

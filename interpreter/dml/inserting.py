@@ -13,7 +13,7 @@ from dialogsql.interpreter.catalog.tables import Storage, Table
 from dialogsql.interpreter.compiler.expressions.dispatch import compile_expression
 from dialogsql.interpreter.compiler.expressions.rows import spread
 from dialogsql.interpreter.dml.targets import Target, named_target
-from dialogsql.interpreter.dml.triggers import Firing, RowChange
+from dialogsql.interpreter.dml.triggers import RowChange
 from dialogsql.interpreter.dml.writing import Report
 from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.places import at, compile_error, located
@@ -108,13 +108,11 @@ class Inserter:
         changes: Iterable[RowChange] = (self.change(frame, row, counter) for row in rows)
         if self._forgiving_keys and counter is not None:
             changes = self._without_duplicates(frame, storage, changes)
-        columns = range(len(self._columns))
+        events: dict[str, Collection[int]] = {"INSERT": range(len(self._columns))}
         goes_row_by_row = counter is not None and (writer.postgres is not None or self._is_postgres)
         if self.upsert is None and not goes_row_by_row:
-            firing = Firing("INSERT", list(changes), columns)
-            return writer.apply(frame, storage, firing, report)
+            return writer.apply(frame, storage, list(changes), events, report)
         # A row that fails leaves the serial numbers of the rows after it unused.
-        events: dict[str, Collection[int]] = {"INSERT": columns}
         if self.upsert is not None and self.upsert.updated_columns is not None:
             events["UPDATE"] = self.upsert.updated_columns
         resolve = self.upsert.resolve if self.upsert else None

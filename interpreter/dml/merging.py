@@ -134,7 +134,7 @@ class Merger:
         for clause in self._clauses.get("NOT MATCHED", ()):
             assert clause.inserter is not None
             report = clause.inserter.noting_identity(clause.inserter.counter_in(storage), report)
-        count = writer.apply_mixed(frame, storage, changes, self._events, report)
+        count = writer.apply(frame, storage, changes, self._events, report)
         outputs.show()
         return count
 

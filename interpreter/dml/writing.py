@@ -7,7 +7,6 @@ foreign keys with their actions, OUTPUT, and AFTER triggers. An error fails the 
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from dialogsql.engine.errors import RetiredError
 from dialogsql.engine.rows import DuplicateKeyError, RowStore, Values
@@ -32,8 +31,6 @@ from dialogsql.interpreter.runtime.frames import Frame
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.runtime.session import Session
 from dialogsql.interpreter.values.dialect import POSTGRES
-
-T = TypeVar("T")
 
 # Shows the changes to OUTPUT clauses.
 Report = Callable[[Frame, Sequence[RowChange]], None]
@@ -96,42 +93,25 @@ class Writer:
         self,
         frame: Frame,
         storage: Storage,
-        firing: Firing,
-        report: Report | None,
-        later: Later | None = None,
-    ) -> int:
-        """Gives the number of rows. `later` is that of the change whose foreign key led here."""
-        event, changes, columns = firing
-        if self.is_replaced(event):
-            if report is not None:
-                report(frame, changes)
-            self._fire("INSTEAD OF", changes, {event: columns})
-            return len(changes)
-        if self.postgres is not None:
-            if self.postgres.has_before_row:
-                return self.apply_each(frame, storage, changes, {event: columns}, report, later)
-            self.postgres.before_statement({event: columns})
-        return self._write_and_finish(frame, storage, changes, {event: columns}, report, later)
-
-    def apply_mixed(
-        self,
-        frame: Frame,
-        storage: Storage,
         changes: Sequence[RowChange],
         events: Events,
         report: Report | None,
+        later: Later | None = None,
     ) -> int:
-        """As `apply`, for MERGE. An INSTEAD OF trigger replaces all its events, or none."""
-        if any(map(self.is_replaced, events)):
+        """Gives the number of rows. `later` is that of the change whose foreign key led here.
+
+        Only MERGE has several events. An INSTEAD OF trigger replaces all of them, or none.
+        """
+        if self._triggers and any(map(self.is_replaced, events)):
             if report is not None:
                 report(frame, changes)
             self._fire("INSTEAD OF", changes, events)
             return len(changes)
         if self.postgres is not None:
             if self.postgres.has_before_row:
-                return self.apply_each(frame, storage, changes, events, report)
+                return self.apply_each(frame, storage, changes, events, report, later)
             self.postgres.before_statement(events)
-        return self._write_and_finish(frame, storage, changes, events, report, None)
+        return self._write_and_finish(frame, storage, changes, events, report, later)
 
     def _write_and_finish(
         self,
@@ -260,15 +240,15 @@ class Writer:
         for link in self._children:
             self._follow(frame, link, changes, later)
         for link in self._parents:
-            key_of = link.child.key.of_row
+            key_of, checks = link.child.key.of_row, self._checks(link)
             for row, old, new in changes:
                 if new is not None and (old is None or key_of(old) != key_of(new)):
                     # A table that references itself may have changed the row again just now.
                     latest = new if row is None else row.pending
                     if latest is not None and link.constraint.is_deferrable:
-                        self._defer(link, link.child.key_values(latest))
+                        self._defer(link, checks, link.child.key_values(latest))
                     elif latest is not None:
-                        link.require_parent(self._checks(link), latest)
+                        link.require_parent(checks, latest)
 
     def _follow(self, frame: Frame, link: Link, changes: Sequence[RowChange], later: Later) -> None:
         """Do what the foreign key says about the children of keys that these changes took away."""
@@ -296,7 +276,7 @@ class Writer:
             values = link.parent.key_values(old)
             action = link.constraint.on_delete if new is None else link.constraint.on_update
             if link.constraint.is_deferrable and action != "RESTRICT":
-                self._defer(link, values, old)
+                self._defer(link, checks, values, old)
             elif (
                 checks.has_children(link.child.at(values))
                 if action == "RESTRICT"
@@ -315,9 +295,11 @@ class Writer:
         snapshot = isolation.snapshot(regime) if has_snapshot else None
         return link.checks(self.session.transaction, snapshot)
 
-    def _defer(self, link: Link, values: Values, old_parent: Values | None = None) -> None:
+    def _defer(
+        self, link: Link, checks: KeyChecks, values: Values, old_parent: Values | None = None
+    ) -> None:
         name, table_id = link.child.key.name, link.child.table.object_id
-        work = partial(link.verify_key, self._checks(link), values, old_parent)
+        work = partial(link.verify_key, checks, values, old_parent)
         constraint = deferral.Deferrable(name, table_id, link.constraint.is_deferred)
         deferral.deferred_of(self.session).run_or_defer(constraint, work)
 
@@ -351,10 +333,8 @@ class Writer:
                 changes.append(RowChange(row, before, writer.rules.completed(after)))
         if changes:
             is_delete = changes[0].new is None
-            firing = (
-                Firing("DELETE", changes, ()) if is_delete else Firing("UPDATE", changes, positions)
-            )
-            writer.apply(frame, child.storage, firing, None, later)
+            events: Events = {"DELETE": ()} if is_delete else {"UPDATE": positions}
+            writer.apply(frame, child.storage, changes, events, None, later)
 
 
 def table_writer(table: Table, session: Session) -> Writer:

@@ -195,9 +195,10 @@ class Alteration:
         transaction = self._scope.transaction
         own = links_from(table, transaction) if names else ()
         links = [link for link in own if link.child.key.name.lower() in names]
+        checked = [(link, link.checks(transaction)) for link in links]
         for row in table.storage.store.values(transaction):
             self._scope.session.engine.scheduler.scan_step()
             rules.check_nulls(row)
             rules.check_named(row, names)
-            for link in links:
-                link.require_parent(link.checks(transaction), row)
+            for link, checks in checked:
+                link.require_parent(checks, row)
