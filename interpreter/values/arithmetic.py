@@ -14,7 +14,7 @@ from dialogsql.interpreter.values.compiled import Compiled, Rules, apply, derive
 from dialogsql.interpreter.values.conversions import convert
 from dialogsql.interpreter.values.failures import division_by_zero, overflow, type_error
 from dialogsql.interpreter.values.inference import higher_type
-from dialogsql.interpreter.values.numbers import EXACT, fitter, scale_of, unit
+from dialogsql.interpreter.values.numbers import EXACT, fitter, quotient_scale, unit
 from dialogsql.interpreter.values.types import (
     INTEGER_RANGES,
     MAX_PRECISION,
@@ -117,17 +117,8 @@ def decimal_divider(result_type: SqlType) -> Operation:
 
 
 def _divide_as_postgres(dividend: Value, divisor: Value) -> Decimal:
-    """PostgreSQL counts in groups of four digits, and keeps at least sixteen digits."""
     one, other = Decimal(dividend), Decimal(divisor)
-    (one_weight, one_lead), (other_weight, other_lead) = _leading_group(one), _leading_group(other)
-    weight = one_weight - other_weight - (one_lead <= other_lead)
-    scale = max(16 - 4 * weight, scale_of(one), scale_of(other))
-    return EXACT.quantize(EXACT.divide(one, other), unit(scale))
-
-
-def _leading_group(number: Decimal) -> tuple[int, int]:
-    weight = number.adjusted() // 4 if number else 0
-    return weight, abs(int(EXACT.scaleb(number, -4 * weight)))
+    return EXACT.quantize(EXACT.divide(one, other), unit(quotient_scale(one, other)))
 
 
 def _digits(operand: Compiled) -> tuple[int, int]:

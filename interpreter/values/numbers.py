@@ -106,6 +106,20 @@ def scale_of(number: Decimal) -> int:
     return max(-int(number.as_tuple().exponent), 0)
 
 
+def leading_group(number: Decimal) -> tuple[int, int]:
+    """PostgreSQL counts in groups of four digits: the first one's weight, and its value."""
+    weight = number.adjusted() // 4 if number else 0
+    _, digits, exponent = number.as_tuple()
+    return weight, int(Decimal((0, digits, int(exponent) - 4 * weight)))
+
+
+def quotient_scale(one: Decimal, other: Decimal) -> int:
+    """PostgreSQL's, which keeps at least sixteen digits."""
+    (one_weight, one_lead), (other_weight, other_lead) = leading_group(one), leading_group(other)
+    weight = one_weight - other_weight - (one_lead <= other_lead)
+    return max(16 - 4 * weight, scale_of(one), scale_of(other))
+
+
 def reader(target: SqlType) -> Callable[[str], Value]:
     """From text to the numeric type `target`."""
     fit = fitter(target)

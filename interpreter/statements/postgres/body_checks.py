@@ -75,12 +75,12 @@ def _check(node: nodes.Node, place: Place) -> None:
         case nodes.LeaveLoop():
             _check_leaving(node, place)
         case nodes.ReturnValue(value=None) if place.gives_value:
-            raise _mistake(node, "RETURN needs a value here", "42601")
+            raise mistake(node, "RETURN needs a value here", "42601")
         case nodes.ReturnValue(value=nodes.Expression()) if not place.gives_value:
             message = "RETURN cannot have a parameter in function returning void"
-            raise _mistake(node, message + ", a set or OUT parameters" * place.returns_set, "42804")
+            raise mistake(node, message + ", a set or OUT parameters" * place.returns_set, "42804")
         case nodes.ReturnNext() | nodes.ReturnQuery() if not place.returns_set:
-            raise _mistake(node, "cannot use RETURN NEXT or QUERY in a non-SETOF function", "42804")
+            raise mistake(node, "cannot use RETURN NEXT or QUERY in a non-SETOF function", "42804")
         case nodes.Raise(condition=str(condition)):
             with located(node):
                 sqlstate_of(condition)
@@ -95,13 +95,13 @@ def _declared(declarations: Iterable[nodes.Local | nodes.Alias], place: Place) -
     declared: dict[str, bool] = {}
     for local in declarations:
         if local.name.lower() in declared:
-            raise _mistake(local, f'duplicate declaration of "{local.name}"', "42601")
+            raise mistake(local, f'duplicate declaration of "{local.name}"', "42601")
         if isinstance(local, nodes.Alias):
             if local.variable.lower() not in {**place.known, **declared}:
-                raise _mistake(local, f'variable "{local.variable}" does not exist', "42704")
+                raise mistake(local, f'variable "{local.variable}" does not exist', "42704")
         elif local.is_required and local.value is None:
             message = f'variable "{local.name}" is declared NOT NULL, so it needs a default value'
-            raise _mistake(local, message, "22004")
+            raise mistake(local, message, "22004")
         declared[local.name.lower()] = isinstance(local, nodes.Local) and local.is_constant
     return declared
 
@@ -112,25 +112,25 @@ def _check_target(target: nodes.Name, place: Place) -> None:
         parts[:2] = [".".join(parts[:2])]
     if parts[0] not in known or len(parts) > 2:
         hint = did_you_mean(parts[0], known) or "DECLARE it before BEGIN."
-        raise _mistake(target, f'"{target}" is not a known variable', "42601", hint)
+        raise mistake(target, f'"{target}" is not a known variable', "42601", hint)
     if known[parts[0]]:
-        raise _mistake(target, f'variable "{parts[0]}" is declared CONSTANT', "22005")
+        raise mistake(target, f'variable "{parts[0]}" is declared CONSTANT', "22005")
 
 
 def _check_diagnostics(node: nodes.GetDiagnostics, place: Place) -> None:
     for target, item in node.items:
         _check_target(target, place)
         if item not in (STACKED_ITEMS if node.is_stacked else ("ROW_COUNT", "PG_CONTEXT")):
-            raise _mistake(node, f"{item} is no item of this form of GET DIAGNOSTICS", "42601")
+            raise mistake(node, f"{item} is no item of this form of GET DIAGNOSTICS", "42601")
 
 
 def _check_leaving(node: nodes.LeaveLoop, place: Place) -> None:
     if node.label is None and not place.loops:
-        raise _mistake(node, f"{node.verb} cannot be used outside a loop", "42601")
+        raise mistake(node, f"{node.verb} cannot be used outside a loop", "42601")
     labels = place.loops + (place.blocks if node.verb == "EXIT" else ())
     if node.label is not None and node.label not in labels:
-        raise _mistake(node, f'there is no label "{node.label}" around this {node.verb}', "42601")
+        raise mistake(node, f'there is no label "{node.label}" around this {node.verb}', "42601")
 
 
-def _mistake(node: nodes.Node, message: str, sqlstate: str, hint: str | None = None) -> SqlError:
+def mistake(node: nodes.Node, message: str, sqlstate: str, hint: str | None = None) -> SqlError:
     return at(node.span, SqlError(UNNUMBERED, message, sqlstate=sqlstate, hint=hint))

@@ -3,7 +3,7 @@
 In T-SQL many errors end the batch. After one in these statements, the script goes on.
 """
 
-from dialogsql.engine.errors import UNNUMBERED, SqlError, unsupported
+from dialogsql.engine.errors import unsupported
 from dialogsql.grammar import nodes
 from dialogsql.interpreter.catalog.names import define_object, folded, home_of
 from dialogsql.interpreter.catalog.routines import PostgresFunction, find_postgres_function
@@ -20,7 +20,7 @@ from dialogsql.interpreter.runtime.recovery import failing_one_statement
 from dialogsql.interpreter.runtime.scopes import Scope
 from dialogsql.interpreter.runtime.steps import compile_step
 from dialogsql.interpreter.statements.common.triggers import table_for_trigger
-from dialogsql.interpreter.statements.postgres.body_checks import checked_body
+from dialogsql.interpreter.statements.postgres.body_checks import checked_body, mistake
 from dialogsql.interpreter.values.types import VOID, SqlType
 
 _BUILT_IN_FOR_TRIGGERS = (
@@ -48,7 +48,7 @@ def create_function(node: nodes.CreatePostgresFunction, scope: Scope, frame: Fra
     if function.is_for_triggers:
         if node.parameters:
             message = "trigger functions cannot have declared arguments"
-            raise _invalid(node.parameters[0], message, "42P13", "Read them from TG_ARGV.")
+            raise mistake(node.parameters[0], message, "42P13", "Read them from TG_ARGV.")
         given = [*TRIGGER_VARIABLES, "old", "new"]
     elif declared_type(node.returns, scope) is UNSHAPED:
         raise at(node.returns.span, unsupported("a function that returns record"))
@@ -74,10 +74,10 @@ def _check_replacement(old: PostgresFunction, new: PostgresFunction, scope: Scop
         raise at(node.name.span, unsupported(feature, drop_first))
     if not node.replaces:
         message = f'function "{folded(node.name)}" already exists with same argument types'
-        raise _invalid(node.name, message, "42723", "Write CREATE OR REPLACE FUNCTION.")
+        raise mistake(node.name, message, "42723", "Write CREATE OR REPLACE FUNCTION.")
     if _result_type(old, scope) != _result_type(new, scope):
         message = "cannot change return type of existing function"
-        raise _invalid(node.returns, message, "42P13", drop_first)
+        raise mistake(node.returns, message, "42P13", drop_first)
 
 
 def _parameter_types(function: PostgresFunction, scope: Scope) -> list[str]:
@@ -98,7 +98,7 @@ def create_trigger(node: nodes.CreatePostgresTrigger, scope: Scope, frame: Frame
     trigger.dialect = scope.dialect
     if table.database.objects.lock(scope.transaction, trigger.key) and not node.replaces:
         message = f'trigger "{trigger.name}" for relation "{folded(node.table)}" already exists'
-        raise _invalid(node.name, message, "42710", "Write CREATE OR REPLACE TRIGGER.")
+        raise mistake(node.name, message, "42710", "Write CREATE OR REPLACE TRIGGER.")
     define_object(trigger, "CREATE OR ALTER", scope)
 
 
@@ -108,15 +108,15 @@ def _trigger_function(name: nodes.Name, scope: Scope) -> PostgresFunction:
         raise at(name.span, unsupported(f"the function {name.name}()"))
     if function is None or function.definition.parameters:
         hint = "Make it first, with no parameters and RETURNS trigger."
-        raise _invalid(name, f"function {name}() does not exist", "42883", hint)
+        raise mistake(name, f"function {name}() does not exist", "42883", hint)
     if not function.is_for_triggers:
-        raise _invalid(name, f"function {name} must return type trigger", "42P17")
+        raise mistake(name, f"function {name} must return type trigger", "42P17")
     return function
 
 
 def _check_trigger(node: nodes.CreatePostgresTrigger, table: Table, scope: Scope) -> None:
     if "TRUNCATE" in node.events and node.for_each_row:
-        raise _invalid(node, "TRUNCATE FOR EACH ROW triggers are not supported", "0A000")
+        raise mistake(node, "TRUNCATE FOR EACH ROW triggers are not supported", "0A000")
     for column in node.columns:
         table.shape.position(column, node)
     if node.old_table or node.new_table:
@@ -128,29 +128,25 @@ def _check_trigger(node: nodes.CreatePostgresTrigger, table: Table, scope: Scope
 
 def _check_transition_tables(node: nodes.CreatePostgresTrigger) -> None:
     if node.timing != "AFTER":
-        raise _invalid(node, "only an AFTER trigger can have transition tables", "42P17")
+        raise mistake(node, "only an AFTER trigger can have transition tables", "42P17")
     if len(node.events) > 1 or node.columns or "TRUNCATE" in node.events:
         message = "transition tables need exactly one of INSERT, UPDATE and DELETE, and no columns"
-        raise _invalid(node, message, "0A000")
+        raise mistake(node, message, "0A000")
     if (node.old_table and "INSERT" in node.events) or (node.new_table and "DELETE" in node.events):
-        raise _invalid(node, "an INSERT has no OLD TABLE, and a DELETE no NEW TABLE", "42P17")
+        raise mistake(node, "an INSERT has no OLD TABLE, and a DELETE no NEW TABLE", "42P17")
 
 
 def _check_when(node: nodes.CreatePostgresTrigger, condition: nodes.Expression) -> None:
     for part in nodes.walk(condition):
         if isinstance(part, nodes.Query):
-            raise _invalid(part, "cannot use subquery in trigger WHEN condition", "0A000")
+            raise mistake(part, "cannot use subquery in trigger WHEN condition", "0A000")
         if not isinstance(part, nodes.Column | nodes.AllColumns):
             continue
         row = part.parts[0].upper()
         lacking = {"OLD": "INSERT", "NEW": "DELETE"}.get(row)
         if lacking and not node.for_each_row:
             message = "statement trigger's WHEN condition cannot reference column values"
-            raise _invalid(part, message, "42P17")
+            raise mistake(part, message, "42P17")
         if lacking in node.events:
             message = f"{lacking} trigger's WHEN condition cannot reference {row} values"
-            raise _invalid(part, message, "42P17")
-
-
-def _invalid(node: nodes.Node, message: str, sqlstate: str, hint: str | None = None) -> SqlError:
-    return at(node.span, SqlError(UNNUMBERED, message, sqlstate=sqlstate, hint=hint))
+            raise mistake(part, message, "42P17")

@@ -9,7 +9,7 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decima
 from dialogsql.engine.errors import SqlError, unsupported
 from dialogsql.interpreter.values import numbers
 from dialogsql.interpreter.values.failures import division_by_zero
-from dialogsql.interpreter.values.numbers import scale_of, unit
+from dialogsql.interpreter.values.numbers import leading_group, quotient_scale, scale_of, unit
 from dialogsql.interpreter.values.postgres.types import failure, shown
 from dialogsql.interpreter.values.types import INTEGER_RANGES, SqlType, Value
 
@@ -127,12 +127,6 @@ def numeric_fitter(kind: SqlType) -> Callable[[Decimal], Decimal]:
     return fit
 
 
-def _leading_group(number: Decimal) -> tuple[int, int]:
-    """PostgreSQL counts in groups of four digits: the first one's weight, and its value."""
-    weight = number.adjusted() // 4 if number else 0
-    return weight, abs(int(EXACT.scaleb(number, -4 * weight)))
-
-
 def _places(wanted: int, *operands: Decimal) -> int:
     return min(max(wanted, *map(scale_of, operands)), _MOST_SHOWN)
 
@@ -145,9 +139,7 @@ def _worked_out(work: Callable[[Context], Decimal], whole_digits: int, places: i
 def divide(one: Decimal, other: Decimal) -> Decimal:
     if not other:
         raise division_by_zero()
-    (one_weight, one_lead), (other_weight, other_lead) = _leading_group(one), _leading_group(other)
-    weight = one_weight - other_weight - (one_lead <= other_lead)
-    places = _places(_SIGNIFICANT - 4 * weight, one, other)
+    places = min(quotient_scale(one, other), _MOST_SHOWN)
     cut = EXACT.divide_int(EXACT.scaleb(one, places + 1), other)
     return rounded(EXACT.scaleb(cut, -places - 1), places)
 
@@ -194,7 +186,7 @@ def check_root(number: Value) -> Value:
 
 
 def root(number: Decimal) -> Decimal:
-    weight = _leading_group(check_root(number))[0] * 2 + 1
+    weight = leading_group(check_root(number))[0] * 2 + 1
     return _worked_out(number.sqrt, weight, _places(_SIGNIFICANT - weight, number))
 
 
