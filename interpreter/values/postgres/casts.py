@@ -53,21 +53,24 @@ _MOMENTS = ("date", "timestamp", "timestamptz")
 
 
 def _between_numbers(source: str, target: str) -> Step | None:
+    exact = numbers.widened if source == "float4" else float
     if target.startswith("int"):
         fit = numbers.integer_fitter(BUILT_INS[target].type)
         if source == "numeric":
             return lambda number: fit(int(numbers.rounded(number)))
-        return None if source < target and source[0] == "i" else lambda number: fit(round(number))
+        if source.startswith("float"):
+            return lambda number: fit(round(exact(number)))
+        return None if source < target else fit
     if target == "numeric":
         digits = {"float4": ".6g", "float8": ".15g"}.get(source)
         if digits is None:
             return Decimal
-        return lambda number: numbers.numeric(Decimal(format(number, digits)))
+        return lambda number: numbers.numeric(Decimal(format(exact(number), digits)))
     if source == "numeric":
         return lambda number: numbers.read_float(str(number), is_single=target == "float4")
     if target == "float4":
         return lambda number: numbers.single(float(number))
-    return numbers.widened if source == "float4" else float
+    return exact
 
 
 def _from_jsonb(target: str) -> Step:
